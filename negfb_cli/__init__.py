@@ -1,0 +1,1 @@
+"""Run local learning rules from a spec and check them against theory."""

@@ -1,0 +1,47 @@
+"""Array types, and array helpers that several layers need."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Labelled(NamedTuple):
+    """An array with a name for each axis."""
+
+    values: Array
+    axes: tuple[str, ...]
+
+
+def padded(values: Array, length: int) -> Array:
+    """The first `length` values, with zeros added if there are fewer."""
+    return np.concatenate([values[:length], np.zeros(max(0, length - len(values)))])
+
+
+def eigenvalues(symmetric: Array) -> Array:
+    """Descending eigenvalues of a stack of matrices; NaN for a matrix that has overflowed."""
+    finite = np.isfinite(symmetric).all(axis=(-2, -1))
+    values = np.full(symmetric.shape[:-1], np.nan)
+    values[finite] = np.linalg.eigvalsh(symmetric[finite])[..., ::-1]
+    return values
+
+
+def orthonormal(rng: np.random.Generator, rows: int, columns: int) -> Array:
+    """A uniformly random matrix whose rows or columns, whichever are fewer, are orthonormal."""
+    if rows < columns:
+        return orthonormal(rng, columns, rows).T
+    # Drawn a column at a time, so that a narrower matrix is the start of a wider one.
+    q, r = np.linalg.qr(rng.standard_normal((columns, rows)).T)
+    return np.asarray(q * np.sign(np.diag(r)))
+
+
+def solved(matrices: Array, right: Array) -> Array:
+    """matrices^-1 right, for stacks; NaN where a matrix is singular, as when a run blows up."""
+    try:
+        return np.linalg.solve(matrices, right)
+    except np.linalg.LinAlgError:
+        regular = np.linalg.slogdet(matrices).sign[..., None, None] != 0
+        harmless = np.where(regular, matrices, np.eye(matrices.shape[-1]))
+        return np.where(regular, np.linalg.solve(harmless, right), np.nan)

@@ -1,0 +1,41 @@
+"""The one error that users are meant to see."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class Refusal(ValueError):
+    """A spec, file or request that cannot be used. The message names the cause and the remedy.
+
+    `key` is the dotted path of the setting at fault; the spec turns it into `place`, a file and
+    a line.
+    """
+
+    def __init__(self, message: str, key: str = "", place: str = "") -> None:
+        super().__init__(message)
+        self.message, self.key, self.place = message, key, place
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, [self.place, self.key, self.message]))
+
+
+def dotted(*parts: str | int) -> str:
+    return ".".join(str(part) for part in parts if part != "")
+
+
+@contextmanager
+def under(*parts: str | int) -> Iterator[None]:
+    """Put the keys of refusals raised inside below this path."""
+    try:
+        yield
+    except Refusal as refusal:
+        refusal.key = dotted(*parts, refusal.key)
+        raise
+
+
+def suggestion(word: object, known: Iterable[str]) -> str:
+    """The remedy for a word that is not one of those known."""
+    choices = sorted(known)
+    close = difflib.get_close_matches(str(word).lower(), choices, n=1)
+    return f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(choices)}"

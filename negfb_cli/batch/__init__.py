@@ -1,0 +1,1 @@
+"""Many runs at once: local workers, shards and Slurm."""

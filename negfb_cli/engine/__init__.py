@@ -1,0 +1,1 @@
+"""The one loop that steps a rule through its schedule."""

@@ -1,0 +1,87 @@
+"""Where a rule's variables, rates and constants lie in the one record that its kernels see."""
+
+import functools
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from negfb_cli.base.arrays import Array
+from negfb_cli.rules.common.variables import Variable
+
+WORD = 8
+CACHE_LINE = 64
+
+
+@dataclass(frozen=True)
+class Layout:
+    variables: tuple[tuple[str, Variable], ...]
+    constants: tuple[tuple[str, bool], ...]  # each name, and whether it is a whole number
+    summed: bool  # whether changes are collected before they are applied
+
+    def named(self, *roles: str) -> dict[str, Variable]:
+        return {name: each for name, each in self.variables if each.role in roles}
+
+    @functools.cached_property
+    def net(self) -> np.dtype[Any]:
+        """Kept variables come first, so that they are one stretch of words."""
+        ordered = sorted(self.variables, key=lambda pair: not pair[1].kept)
+        return _record((name, np.dtype(("f8", each.shape))) for name, each in ordered)
+
+    @functools.cached_property
+    def dtype(self) -> np.dtype[Any]:
+        learned = self.named("weights")
+        per_matrix = np.dtype(("f8", (max(1, len(learned)),)))
+        fields = {
+            "net": self.net,
+            "rate": _record((name, self._rate(each)) for name, each in learned.items()),
+            "p": _record(
+                (name, np.dtype("i8" if whole else "f8")) for name, whole in self.constants
+            ),
+            "base_rate": per_matrix,
+            "clip": per_matrix,
+            "weight_noise": np.dtype("f8"),
+        }
+        return _record(fields.items())
+
+    @functools.cached_property
+    def kept_words(self) -> int:
+        kept = self.named("weights", "memory").items()
+        return max(self.word("net", name) + math.prod(each.shape) for name, each in kept)
+
+    def word(self, *path: str) -> int:
+        """The position of a field, counted in words."""
+        dtype, offset = self.dtype, 0
+        for name in path:
+            assert dtype.fields is not None
+            offset += dtype.fields[name][1]
+            dtype = dtype[name]
+        return offset // WORD
+
+    def _rate(self, matrix: Variable) -> np.dtype[Any]:
+        if not self.summed:
+            return np.dtype("f8")
+        return _record([("total", np.dtype(("f8", matrix.shape))), ("eta", np.dtype("f8"))])
+
+
+def aligned_zeros(count: int, dtype: np.dtype[Any]) -> Array:
+    """Vector loads that straddle cache lines cost double, and NumPy aligns to less."""
+    size = count * dtype.itemsize
+    memory = np.zeros(size + CACHE_LINE, dtype=np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
+    return memory[start : start + size].view(dtype)
+
+
+def _record(fields: Iterable[tuple[str, np.dtype[Any]]]) -> np.dtype[Any]:
+    names, formats, offsets, end = [], [], [], 0
+    for name, dtype in list(fields) or [("unused", np.dtype("f8"))]:  # Numba needs a field.
+        if dtype.itemsize >= CACHE_LINE:
+            end += -end % CACHE_LINE
+        names.append(name)
+        formats.append(dtype)
+        offsets.append(end)
+        end += dtype.itemsize
+    layout = {"names": names, "formats": formats, "offsets": offsets, "itemsize": end}
+    return np.dtype(layout)  # type: ignore[call-overload,no-any-return]

@@ -1,0 +1,221 @@
+"""Everything about a run that can be settled, or refused, before it starts."""
+
+import functools
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from negfb_cli.base import limits
+from negfb_cli.base.arrays import Array
+from negfb_cli.base.refusal import Refusal, dotted, under
+from negfb_cli.engine.layout import Layout
+from negfb_cli.engine.loop import Mode
+from negfb_cli.engine.rates import Rates, automatic, per_matrix
+from negfb_cli.inputs.input import Input, open_input
+from negfb_cli.metrics.metric import METRICS, Metric
+from negfb_cli.rules.common.rule import Rule
+from negfb_cli.spec.changes import within
+from negfb_cli.spec.settings import Phase, RunSettings
+from negfb_cli.spec.spec import Run
+
+TAIL_SHARE, TAIL_POINTS = 0.1, 9
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """A phase, made ready."""
+
+    phase: Phase
+    input: Input
+    rule: Rule  # with its open parameters chosen
+    pacing: Rates
+    decays_alone: bool  # whether the decay starts afresh with each visit, or spans the run
+    layout: Layout
+    mode: Mode
+    metrics: list[Metric]
+    probes: dict[str, Input]
+    chosen: dict[str, Any]
+
+    def on(self, probe: Input) -> "Stage":
+        return replace(self, input=probe)
+
+    def predictions(self, metrics: list[Metric]) -> dict[Metric, Array]:
+        values = {metric: metric.predict(self.rule, self.input) for metric in metrics}
+        return {key: np.asarray(value, float) for key, value in values.items() if value is not None}
+
+    @functools.cached_property
+    def theory(self) -> dict[Metric, Array]:
+        """The predicted limits of the recorded metrics."""
+        return self.predictions(self.metrics)
+
+    @functools.cached_property
+    def expectations(self) -> dict[Metric, Array]:
+        """All that the rule predicts, recorded or not."""
+        predicted = [
+            METRICS.find(name).model_construct() for name in self.rule.predict(self.input.seen)
+        ]
+        return self.predictions(_suitable(predicted, self.rule, self.input))
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    settings: RunSettings
+    stages: list[Stage]
+
+    @functools.cached_property
+    def edges(self) -> Array:
+        """The steps at which phases begin, and the last step."""
+        lengths = [phase.steps for phase in self.settings.phases] * self.settings.schedule.cycles
+        return np.cumsum([0, *lengths])
+
+    @functools.cached_property
+    def recorded_steps(self) -> Array:
+        return np.union1d(self.settings.record.steps(self.settings.steps), self.edges)
+
+    @functools.cached_property
+    def tail_steps(self) -> Array:
+        """The last steps, from which the verdict is reached whatever is recorded."""
+        length = math.ceil(TAIL_SHARE * self.settings.phases[-1].steps)
+        back = np.rint(np.linspace(0, length, TAIL_POINTS)).astype(np.int64)
+        return np.unique(self.settings.steps - back)
+
+    @functools.cached_property
+    def stops(self) -> Array:
+        """The steps at which the state is copied."""
+        return np.union1d(self.recorded_steps, self.tail_steps)
+
+    @functools.cached_property
+    def stop_is_recorded(self) -> Array:
+        return np.isin(self.stops, self.recorded_steps)
+
+    @functools.cached_property
+    def stop_is_in_tail(self) -> Array:
+        return np.isin(self.stops, self.tail_steps)
+
+    def visit(self, step: int) -> int:
+        """Which visit to a phase makes the update that leaves this step."""
+        return int(self.edges.searchsorted(step, side="right")) - 1
+
+    @functools.cached_property
+    def chosen(self) -> dict[str, Any]:
+        """What was left to the tool; a list over the phases where they differ."""
+        paths = dict.fromkeys(path for stage in self.stages for path in stage.chosen)
+        values = {path: [stage.chosen.get(path) for stage in self.stages] for path in paths}
+        return {
+            path: each[0] if each.count(each[0]) == len(each) else each
+            for path, each in values.items()
+        }
+
+
+def plan_run(run: Run) -> Plan:
+    settings = run.variant.settings
+    with run.variant.locating():
+        inputs = []
+        for at, phase in enumerate(settings.phases):
+            with _in_phase(at, phase), under("input"):
+                inputs.append(open_input(phase.input, run.seed))
+        probes = []
+        for name, probe in settings.probes.items():
+            with under("record", "probes", name):
+                probes.append((name, open_input(probe, run.seed)))
+        return _plan(settings, tuple(inputs), tuple(probes))
+
+
+@functools.lru_cache(maxsize=16)
+def _plan(
+    settings: RunSettings, inputs: tuple[Input, ...], probes: tuple[tuple[str, Input], ...]
+) -> Plan:
+    if settings.steps > 2**53:
+        raise Refusal("more than the limit of 2^53 steps in all", "schedule")
+    first = inputs[0]
+    others = {name: _met_by(first, probe, f"record.probes.{name}") for name, probe in probes}
+    stages: list[Stage] = []
+    for at, (phase, input) in enumerate(zip(settings.phases, inputs, strict=True)):
+        key = f"schedule.phases.{at}"
+        with _in_phase(at, phase):
+            stage = _stage(settings, phase, _met_by(first, input, key) if at else first, others)
+        if at and stage.layout.variables != stages[0].layout.variables:
+            raise Refusal("weights carry over, so a phase cannot change the network's size", key)
+        stages.append(stage)
+    return Plan(settings, stages)
+
+
+def _met_by(training: Input, other: Input, key: str) -> Input:
+    if (given := other.raw.channels) != (needed := training.raw.channels):
+        raise Refusal(f"this input has {given} channels, but the network has {needed}", key)
+    if other.settings.preprocess != training.settings.preprocess:
+        raise Refusal("preprocessing holds for the whole run; set it under input", key)
+    return other.trained_on(training)
+
+
+def _stage(settings: RunSettings, phase: Phase, input: Input, probes: dict[str, Input]) -> Stage:
+    schedule, data = settings.schedule, input.seen
+    with under("rule"):
+        rule = phase.rule.fitted(data)
+    variables = rule.variables(data)
+    learned = [name for name, variable in variables.items() if variable.role == "weights"]
+    before = phase.rule.values()
+    chosen = {f"rule.{key}": new for key, new in rule.values().items() if new != before[key]}
+
+    decay, decays_alone = phase.own_decay or schedule.decay, phase.own_decay is not None
+    clip = None if schedule.clip is None else per_matrix(schedule.clip, learned, "schedule.clip")
+    rates: dict[str, float] = {}
+    if phase.rate is not None:
+        rates = per_matrix(phase.rate, learned, "schedule.rate")
+    elif learned:
+        auto = automatic(rule, data, schedule, phase.steps * schedule.cycles)
+        rates = auto.rates
+        chosen["schedule.rate"] = _single(rates)
+        if decay is None and auto.decay is not None:
+            decay, decays_alone = auto.decay, schedule.cycles == 1
+            chosen["schedule.decay"] = decay.values()
+        if clip is None and auto.clip is not None:
+            clip = auto.clip
+            chosen["schedule.clip"] = _single(clip)
+
+    mode = _mode(settings, rule, input, clipped=clip is not None)
+    constants = tuple((key, isinstance(value, int)) for key, value in rule.constants(data).items())
+    layout = Layout(tuple(variables.items()), constants, mode.summed)
+    wanted = settings.record.metrics
+    if wanted is None:
+        wanted = [METRICS.find(name).model_construct() for name in rule.metrics]
+    metrics = _suitable(wanted, rule, input)
+    pacing = Rates(rates, decay, clip)
+    return Stage(phase, input, rule, pacing, decays_alone, layout, mode, metrics, probes, chosen)
+
+
+def _mode(settings: RunSettings, rule: Rule, input: Input, clipped: bool) -> Mode:
+    schedule, channels = settings.schedule, input.seen.channels
+    if schedule.mean_field and not rule.mean_field:
+        remedy = "use a large batch_size instead" if rule.batches else "remove this"
+        raise Refusal(f"{rule.name} has no exact mean update; {remedy}", "schedule.mean_field")
+    if schedule.batch_size > 1 and not rule.batches:
+        raise Refusal(f"{rule.name} runs sample by sample only; remove this", "schedule.batch_size")
+    if schedule.batch_size * channels > limits.BATCH_VALUES:
+        message = f"batch_size x channels is more than the limit of {limits.BATCH_VALUES:,}"
+        raise Refusal(message, "schedule.batch_size")
+    batch = channels if schedule.mean_field else schedule.batch_size
+    return Mode(batch, schedule.mean_field, clipped, noisy=rule.weight_noise > 0)
+
+
+def _suitable(metrics: list[Metric], rule: Rule, input: Input) -> list[Metric]:
+    return [metric for metric in metrics if metric.unsuitable(rule, input) is None]
+
+
+def _single(values: dict[str, float]) -> float | dict[str, float]:
+    return next(iter(values.values())) if len(values) == 1 else values
+
+
+@contextmanager
+def _in_phase(at: int, phase: Phase) -> Iterator[None]:
+    """Blame the phase for refusals of the settings that it changed."""
+    try:
+        yield
+    except Refusal as refusal:
+        if any(within(refusal.key, path) for path in phase.paths):
+            refusal.key = dotted("schedule.phases", at, refusal.key.removeprefix("schedule."))
+        raise

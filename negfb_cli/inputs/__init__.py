@@ -1,0 +1,1 @@
+"""What a network is shown: sources, mixing, noise and preprocessing."""

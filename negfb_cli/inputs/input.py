@@ -1,0 +1,151 @@
+"""An input for one seed: its samples, and its statistics before and after preprocessing."""
+
+import functools
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from negfb_cli.base import limits
+from negfb_cli.base.arrays import Array
+from negfb_cli.base.refusal import Refusal, under
+from negfb_cli.inputs.generated import Generated
+from negfb_cli.inputs.mixing import RandomMixing, mixing_matrix
+from negfb_cli.inputs.settings import InputSettings
+from negfb_cli.inputs.source import Sampler, Signal, Source
+from negfb_cli.inputs.stack import open_sources
+from negfb_cli.inputs.statistics import Statistics
+from negfb_cli.kernels.random import Stream
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """x = mixing s + noise, of which a rule sees `whitening` x, differenced if so asked."""
+
+    settings: InputSettings
+    signal: Signal
+    mixing: Array | None
+    whitening: Array | None = None
+
+    @property
+    def differenced(self) -> bool:
+        return "difference" in self.settings.preprocess
+
+    @property
+    def mean(self) -> Array:
+        """What centring took from each channel."""
+        removed = self.signal.scale * self.signal.offset
+        return np.asarray(removed if self.mixing is None else self.mixing @ removed)
+
+    @functools.cached_property
+    def raw(self) -> Statistics:
+        """The unprocessed channels, on which metrics are taken."""
+        return self._statistics(differenced=False, whitening=None)
+
+    @functools.cached_property
+    def seen(self) -> Statistics:
+        """The channels that the rule learns from."""
+        if not self.settings.preprocess:
+            return self.raw
+        return self._statistics(self.differenced, self.whitening)
+
+    def sampler(self, seed: int) -> Sampler:
+        """The samples that the run with this seed learns from."""
+        return self._sampler(Stream((seed, "samples")), self.differenced, self.whitening)
+
+    def trained_on(self, training: "Input") -> "Input":
+        """This input as a network trained on another meets it: with that one's mean and scale."""
+        signal = self.signal
+        if signal.count == training.signal.count and training.signal.recorded.any():
+            signal = _rescaled(signal, training.signal)
+        return replace(self, signal=signal, whitening=training.whitening)
+
+    def _sampler(self, stream: Stream, differenced: bool, whitening: Array | None) -> Sampler:
+        signal = _differenced(self.signal) if differenced else self.signal
+        sources, noise = signal.sampler(stream), stream.branch("noise")
+        deviation = math.sqrt(self.settings.noise)
+
+        def draw(start: int, count: int) -> Array:
+            x = sources(start, count)
+            if self.mixing is not None:
+                x = x @ self.mixing.T
+            if deviation:
+                white = deviation * noise.normal(start, count + differenced, x.shape[1])
+                x = x + (np.diff(white, axis=0) if differenced else white)
+            return x if whitening is None else x @ whitening.T
+
+        return draw
+
+    def _statistics(self, differenced: bool, whitening: Array | None) -> Statistics:
+        mixing, noise = self.mixing, None
+        if self.settings.noise:
+            noise = self.settings.noise * (1 + differenced) * np.eye(len(self.mean))
+        if whitening is not None:
+            mixing = whitening if mixing is None else whitening @ mixing
+            noise = None if noise is None else whitening @ noise @ whitening.T
+
+        @functools.lru_cache(maxsize=2)
+        def sample(count: int) -> Array:
+            return self._sampler(Stream(("typical",)), differenced, whitening)(0, count)
+
+        return Statistics(
+            _differenced(self.signal) if differenced else self.signal,
+            mixing,
+            noise,
+            sources_known=self.mixing is not None or not self.signal.recorded.any(),
+            sample=sample,
+            landscape=self.settings.landscape,
+        )
+
+
+def open_input(settings: InputSettings, seed: int) -> Input:
+    # Only a random mixing depends on the seed; other inputs are shared by all repeats.
+    return _open_input(settings, seed if isinstance(settings.mixing, RandomMixing) else 0)
+
+
+@functools.lru_cache(maxsize=16)
+def _open_input(settings: InputSettings, seed: int) -> Input:
+    signal, mixing = _open_signal(tuple(settings.sources)), None
+    if signal.count > limits.CHANNELS:
+        message = f"{signal.count} sources are more than the limit of {limits.CHANNELS}"
+        raise Refusal(message, "sources")
+    if settings.mixing is not None:
+        with under("mixing"):
+            mixing = mixing_matrix(settings.mixing, signal.count, seed)
+    opened = Input(settings, signal, mixing)
+    with np.errstate(all="ignore"):
+        power = np.trace(opened.seen.covariance)
+    if settings.sources and not 1e-100 < power < 1e100:
+        raise Refusal(f"the total variance is {power:g}; it must lie between 1e-100 and 1e100")
+    if "whiten" in settings.preprocess:
+        return replace(opened, whitening=opened.seen.whitening())
+    return opened
+
+
+@functools.lru_cache(maxsize=8)
+def _open_signal(sources: tuple[Source, ...]) -> Signal:
+    if sources:
+        return open_sources(list(sources))
+    return Generated("none", lambda _: lambda _, count: np.empty((count, 0)), np.empty((0, 0)))
+
+
+@functools.lru_cache(maxsize=8)
+def _differenced(signal: Signal) -> Signal:
+    return signal.differenced()
+
+
+def _rescaled(signal: Signal, like: Signal) -> Signal:
+    gain = like.scale / signal.scale
+    shift = like.scale * (signal.offset - like.offset)
+    mean = gain * signal.mean + shift
+    spread = np.outer(gain, gain) * (signal.covariance - np.outer(signal.mean, signal.mean))
+
+    def sampler(stream: Stream) -> Sampler:
+        draw = signal.sampler(stream)
+        return lambda start, count: gain * draw(start, count) + shift
+
+    rescaled = Generated(
+        signal.description, sampler, spread + np.outer(mean, mean), mean, signal.kurtosis
+    )
+    rescaled.offset, rescaled.scale, rescaled.recorded = like.offset, like.scale, signal.recorded
+    return rescaled

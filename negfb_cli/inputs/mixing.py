@@ -1,0 +1,66 @@
+"""The matrix that mixes sources into channels."""
+
+import math
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from negfb_cli.base import limits
+from negfb_cli.base.arrays import Array, orthonormal
+from negfb_cli.base.refusal import Refusal
+from negfb_cli.base.settings import Count, Index, Number, Settings
+from negfb_cli.inputs.matrix import Matrix, read_matrix
+from negfb_cli.kernels.random import Stream
+
+
+class RandomMixing(Settings):
+    kind: Literal["orthogonal", "gaussian"] = Field(
+        description="Orthonormal columns, or normal entries of variance 1 / channels"
+    )
+    channels: Annotated[Count, Field(le=limits.CHANNELS)] | None = Field(
+        None, description="Default: one a source"
+    )
+    condition: Annotated[Number, Field(ge=1)] | None = Field(
+        None, description="Replace the singular values by geometric ones with this ratio and RMS 1"
+    )
+    draw: Index = Field(0, description="Which of the seed's random matrices to take")
+
+    def matrix(self, sources: int, seed: int) -> Array:
+        channels = self.channels or sources
+        rng = Stream((seed, "mixing", self.draw)).generator()
+        if self.condition is not None:
+            columns = max(channels, sources)
+            singular = np.geomspace(1, 1 / self.condition, channels)
+            singular /= math.sqrt(np.mean(singular**2))
+            left, right = orthonormal(rng, channels, channels), orthonormal(rng, channels, columns)
+            return np.asarray(left * singular @ right)[:, :sources]
+        if self.kind == "orthogonal":
+            return orthonormal(rng, channels, sources)
+        return rng.standard_normal((sources, channels)).T / math.sqrt(channels)
+
+
+class Rotation(Settings):
+    kind: Literal["rotation"]
+    degrees: Number = Field(description="The angle by which two sources are turned, anticlockwise")
+
+    def matrix(self, sources: int, seed: int) -> Array:
+        if sources != 2:
+            raise Refusal(f"a rotation mixes 2 sources, not {sources}; use kind: orthogonal")
+        cos, sin = math.cos(math.radians(self.degrees)), math.sin(math.radians(self.degrees))
+        return np.array([[cos, -sin], [sin, cos]])
+
+
+Mixing = Annotated[RandomMixing | Rotation, Field(discriminator="kind")] | Matrix
+
+
+def mixing_matrix(mixing: Mixing, sources: int, seed: int) -> Array:
+    if isinstance(mixing, RandomMixing | Rotation):
+        return mixing.matrix(sources, seed)
+    matrix = read_matrix(mixing)
+    if matrix.shape[1] != sources:
+        raise Refusal(
+            f"the matrix has {matrix.shape[1]} columns for {sources} sources; "
+            "give a row a channel and a column a source"
+        )
+    return matrix

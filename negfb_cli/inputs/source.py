@@ -1,0 +1,53 @@
+"""What every kind of source provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from negfb_cli.base.arrays import Array
+from negfb_cli.base.catalogue import Catalogue
+from negfb_cli.base.settings import Settings
+from negfb_cli.kernels.random import Stream
+
+# (start, count) -> samples `start` to `start + count`, a row each, as a C-contiguous float64
+# array. A sample depends only on its position, never on how the calls were cut or ordered.
+Sampler = Callable[[int, int], Array]
+
+
+class Signal(ABC):
+    """Sources ready to be drawn: each sample is scale * (raw - offset), a value a source."""
+
+    covariance: Array  # E[s s^T], which includes any mean that was left in
+    mean: Array  # E[s]: zero, unless the source is not centred
+    kurtosis: Array  # excess; NaN where it is unknown
+    offset: Array
+    scale: Array
+    recorded: Array  # whether each source comes from a file
+    description: str  # the sources as understood, in a line
+
+    @property
+    def count(self) -> int:
+        return len(self.covariance)
+
+    @abstractmethod
+    def sampler(self, stream: Stream) -> Sampler: ...
+
+    @abstractmethod
+    def differenced(self) -> "Signal":
+        """The differences of neighbouring samples."""
+
+
+class Source(Settings):
+    """The settings of one entry of `input.sources`. The docstring is shown by `negfb list`."""
+
+    kind: ClassVar[str]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        SOURCES.add(cls)
+
+    @abstractmethod
+    def open(self) -> Signal: ...
+
+
+SOURCES: Catalogue[Source] = Catalogue("source kind", "negfb_cli.inputs.sources", "kind")

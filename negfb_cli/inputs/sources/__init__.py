@@ -1,0 +1,1 @@
+"""The kinds of source. Every module here is searched for them."""

@@ -1,0 +1,140 @@
+"""Independent sources with a given distribution, drawn afresh or varying slowly."""
+
+import math
+from abc import abstractmethod
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from negfb_cli.base import limits
+from negfb_cli.base.arrays import Array
+from negfb_cli.base.refusal import Refusal
+from negfb_cli.base.settings import Count, Number, Positive
+from negfb_cli.inputs.generated import Generated
+from negfb_cli.inputs.slow import SlowGaussian, lag_correlation
+from negfb_cli.inputs.source import Sampler, Signal, Source
+from negfb_cli.inputs.variances import Variances, variance_list
+from negfb_cli.kernels.random import Stream, natural_deviation
+
+
+class Independent(Source):
+    variances: Variances = Field(1.0, description="A list, one number with `count`, or a recipe")
+    count: Count | None = Field(None, description="How many sources; default: one a variance")
+    tau: Positive | None = Field(None, description="Correlation time, in samples")
+
+    @model_validator(mode="after")
+    def _has_a_size(self) -> Self:
+        if self.count is None and not isinstance(self.variances, list):
+            raise Refusal("say how many sources there are, or list their variances", "count")
+        if self._size > limits.CHANNELS:
+            raise Refusal(f"{self._size} sources are more than the limit of {limits.CHANNELS}")
+        return self
+
+    @property
+    def _size(self) -> int:
+        return self.count or (len(self.variances) if isinstance(self.variances, list) else 0)
+
+    @abstractmethod
+    def kurtosis(self) -> float: ...
+
+    @abstractmethod
+    def draw(self, stream: Stream, start: int, count: int, deviations: Array) -> Array: ...
+
+    @abstractmethod
+    def from_normal(self, normal: Array) -> Array:
+        """The values of unit variance at the same quantiles as these standard normal ones."""
+
+    def open(self) -> Signal:
+        variances = variance_list(self.variances, self._size)
+        deviations = np.sqrt(variances)
+
+        def sampler(stream: Stream) -> Sampler:
+            if self.tau is None:
+                return lambda start, count: self.draw(stream, start, count, deviations)
+            slow = SlowGaussian(stream, self._size, self.tau)
+            return lambda start, count: self.from_normal(slow.draw(start, count)) * deviations
+
+        return Generated(
+            f"{self._size} {self.kind}" + (f", slow (tau {self.tau:g})" if self.tau else ""),
+            sampler,
+            np.diag(variances),
+            kurtosis=self.kurtosis(),
+            memory=lag_correlation(self.from_normal, self.tau) if self.tau else 0.0,
+        )
+
+
+class Exponential(Independent):
+    """Densities proportional to exp(-|s / width|^power)."""
+
+    @abstractmethod
+    def power(self) -> float: ...
+
+    def kurtosis(self) -> float:
+        first, third, fifth = (math.lgamma(k / self.power()) for k in (1, 3, 5))
+        return round(math.exp(fifth + first - 2 * third) - 3, 12)
+
+    def draw(self, stream: Stream, start: int, count: int, deviations: Array) -> Array:
+        return stream.generalized_gaussian(start, count, deviations, self.power())
+
+
+class Gaussian(Exponential):
+    """Independent Gaussian sources."""
+
+    kind = "gaussian"
+
+    def power(self) -> float:
+        return 2.0
+
+    def from_normal(self, normal: Array) -> Array:
+        return normal
+
+
+class Laplace(Exponential):
+    """Independent Laplace sources: heavy-tailed, with excess kurtosis 3."""
+
+    kind = "laplace"
+
+    def power(self) -> float:
+        return 1.0
+
+    def from_normal(self, normal: Array) -> Array:
+        return np.asarray(np.copysign(np.log(_both_tails(normal)), normal) / math.sqrt(2))
+
+
+class GeneralizedGaussian(Exponential):
+    """Independent sources of density exp(-|s|^exponent): 1 is Laplace, 2 is Gaussian."""
+
+    kind = "generalized-gaussian"
+    exponent: Annotated[Number, Field(ge=0.2, le=100, description="The density's shape")]
+
+    def power(self) -> float:
+        return self.exponent
+
+    def from_normal(self, normal: Array) -> Array:
+        from scipy.special import gammainccinv
+
+        size = gammainccinv(1 / self.exponent, _both_tails(normal)) ** (1 / self.exponent)
+        return np.asarray(np.copysign(size, normal) / natural_deviation(self.exponent))
+
+
+class Uniform(Independent):
+    """Independent uniform sources: light-tailed, with excess kurtosis -1.2."""
+
+    kind = "uniform"
+
+    def kurtosis(self) -> float:
+        return -1.2
+
+    def draw(self, stream: Stream, start: int, count: int, deviations: Array) -> Array:
+        return stream.centred_uniform(start, count, math.sqrt(12) * deviations)
+
+    def from_normal(self, normal: Array) -> Array:
+        return np.asarray(np.copysign(1 - _both_tails(normal), normal) * math.sqrt(3))
+
+
+def _both_tails(normal: Array) -> Array:
+    """The chance that a standard normal value lies further from zero than each of these."""
+    from scipy.special import erfc
+
+    return np.asarray(erfc(np.abs(normal) / math.sqrt(2)))

@@ -1,0 +1,1 @@
+"""Compiled building blocks, and the means to compile and load them."""

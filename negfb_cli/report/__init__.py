@@ -1,0 +1,1 @@
+"""What people read: summaries, claims, figures and exports."""

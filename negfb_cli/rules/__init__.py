@@ -1,0 +1,1 @@
+"""The learning rules, one a file, each file named as its rule."""

@@ -1,0 +1,1 @@
+"""What rules are built from, and the parts that several share."""

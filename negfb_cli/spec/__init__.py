@@ -1,0 +1,1 @@
+"""From YAML text to the validated settings of every run."""

@@ -1,0 +1,73 @@
+"""The one way in which cases, sweeps, phases, probes and --set change a spec."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from negfb_cli.base.refusal import Refusal
+
+# Mappings whose own keys are dotted paths. None stands for any name or position.
+_PATH_KEYED: list[tuple[str | None, ...]] = [
+    ("sweep",),
+    ("cases", None, "sweep"),
+    ("cases", None),
+    ("schedule", "phases", None),
+    ("record", "probes", None),
+]
+_ROOTS = ("rule", "input", "schedule", "record")
+
+
+def changed(tree: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A tree with the node at each dotted path replaced. Untouched branches are shared."""
+    for path, value in changes.items():
+        try:
+            tree = _replaced(tree, _keys(path), value)
+        except Refusal as refusal:
+            raise Refusal(refusal.message, path) from None
+    return tree
+
+
+def lookup(tree: Any, path: str) -> Any:
+    """The node at a dotted path, or None."""
+    for key in _keys(path):
+        if isinstance(tree, list):
+            tree = tree[int(key)] if key.isdecimal() and int(key) < len(tree) else None
+        elif isinstance(tree, dict) and not (key == "0" and "kind" in tree):
+            tree = tree.get(key)
+        elif not isinstance(tree, dict):
+            return None
+    return tree
+
+
+def within(path: str, ancestor: str) -> bool:
+    return f"{path}.".startswith(f"{ancestor}.")
+
+
+def _keys(path: str) -> list[str]:
+    keys = path.split(".")
+    if keys[:2] == ["input", "sources"] and keys[2:] and not keys[2].isdecimal():
+        raise Refusal(f"say which source, as in input.sources.0.{'.'.join(keys[2:])}")
+    for pattern in _PATH_KEYED:
+        head, rest = keys[: len(pattern)], keys[len(pattern) :]
+        matches = all(want in (None, key) for want, key in zip(pattern, head, strict=False))
+        if matches and rest and rest[0] in _ROOTS:
+            return [*head, ".".join(rest)]
+    return keys
+
+
+def _replaced(node: Any, keys: list[str], value: Any) -> Any:
+    if not keys:
+        return value
+    key, *rest = keys
+    if key == "sources" and rest and isinstance(node, dict) and isinstance(node.get(key), dict):
+        node = node | {key: [node[key]]}
+    if isinstance(node, list):
+        if not key.isdecimal() or int(key) >= len(node):
+            raise Refusal(f"'{key}' is no position in a list of {len(node)}; they count from 0")
+        at = int(key)
+        return [*node[:at], _replaced(node[at], rest, value), *node[at + 1 :]]
+    if node is None or isinstance(node, dict):
+        node = node or {}
+        if value is None and not rest and not key.startswith(tuple(f"{r}." for r in _ROOTS)):
+            return {other: item for other, item in node.items() if other != key}
+        return node | {key: _replaced(node.get(key), rest, value)}
+    raise Refusal(f"'{key}' cannot be set inside the value {node!r}; replace that whole value")

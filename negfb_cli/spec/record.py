@@ -1,0 +1,54 @@
+"""The `record` section of a spec."""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field, PlainValidator, StringConstraints, ValidationInfo
+
+from negfb_cli.base import limits
+from negfb_cli.base.arrays import Array
+from negfb_cli.base.refusal import Refusal
+from negfb_cli.base.settings import Count, Settings, as_list
+from negfb_cli.metrics.metric import METRICS, Metric
+from negfb_cli.spec.validation import validated
+
+
+def _metrics(given: Any, info: ValidationInfo) -> list[Metric]:
+    """A list of names and {name: parameters} mappings, or one such mapping."""
+    metrics: dict[str, Metric] = {}
+    entries: Any = as_list(given)
+    for entry in entries:
+        if not isinstance(entry, str | dict):
+            raise Refusal("list metrics by name; `negfb list metrics` shows them")
+        for name, parameters in (entry if isinstance(entry, dict) else {entry: None}).items():
+            try:
+                folder = (info.context or {})["folder"]
+                metrics[name] = validated(METRICS.find(name), parameters or {}, folder)
+            except Refusal as refusal:
+                key = "" if refusal.key == METRICS.tag else f"{name}.{refusal.key}".rstrip(".")
+                raise Refusal(refusal.message, key) from None
+    return list(metrics.values())
+
+
+ProbeName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+
+
+class Record(Settings):
+    points: Annotated[Count, Field(le=limits.RECORD_POINTS)] = Field(
+        200, description="Steps recorded besides step 0; the last is the last step"
+    )
+    spacing: Literal["linear", "log"] = Field("linear", description="How they are spread")
+    metrics: Annotated[list[Metric], PlainValidator(_metrics)] | None = Field(
+        None, description="Default: those that suit the rule"
+    )
+    weights: bool = Field(False, description="Keep the weights at every point")
+    probes: dict[ProbeName, dict[str, Any]] = Field(
+        {}, description="Other inputs to take the metrics on: a name to changes to `input`"
+    )
+
+    def steps(self, total: int) -> Array:
+        if self.spacing == "log":
+            spread = np.geomspace(total, 1, self.points)
+        else:
+            spread = np.linspace(0, total, self.points + 1)
+        return np.union1d([0, total], np.rint(spread).astype(np.int64))

@@ -1,0 +1,134 @@
+"""All that one run's numbers depend on, besides its seed."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import PlainValidator
+
+from negfb_cli.base.refusal import Refusal, dotted, suggestion, under
+from negfb_cli.base.settings import Count, Settings
+from negfb_cli.inputs.settings import InputSettings
+from negfb_cli.rules.common.rule import RULES, Rule
+from negfb_cli.spec.changes import changed, within
+from negfb_cli.spec.record import Record
+from negfb_cli.spec.schedule import Decay, Rate, Schedule
+from negfb_cli.spec.validation import validated
+
+SECTIONS = ("rule", "input", "schedule", "record")
+_PHASE_KEYS = ("steps", "rate", "decay", "rule", "input")
+_FIXED_IN_A_RUN = ("rule.name", "rule.init")
+
+
+class Phase(Settings):
+    """A stretch of a run with one input, rule and rate. A run without `phases` has one."""
+
+    rule: Rule
+    input: InputSettings
+    steps: Count
+    rate: Rate | None
+    own_decay: Decay | None
+    paths: tuple[str, ...]  # of the settings that it changes
+
+
+class RunSettings(Settings):
+    phases: list[Phase]
+    schedule: Schedule
+    record: Record
+    probes: dict[str, InputSettings]
+
+    @property
+    def steps(self) -> int:
+        return self.schedule.cycles * sum(phase.steps for phase in self.phases)
+
+    @property
+    def rule(self) -> Rule:
+        return self.phases[0].rule
+
+
+class Sections(Settings):
+    """The sections that describe a run. Any one can be validated alone."""
+
+    rule: Annotated[Rule, PlainValidator(RULES.validate)] | None = None
+    input: InputSettings | None = None
+    schedule: Schedule | None = None
+    record: Record | None = None
+
+
+class SettingsReader:
+    """Validates the trees of one spec's runs. What they share is validated once."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._known: dict[tuple[str, int], tuple[Any, Any]] = {}
+
+    def read(self, tree: dict[str, Any]) -> RunSettings:
+        rule, input = self._section(tree, "rule"), self._section(tree, "input")
+        schedule = self._section(tree, "schedule")
+        record = self._section(tree, "record") if tree.get("record") else _DEFAULT_RECORD
+        phases = [self._phase(tree, at, each) for at, each in enumerate(schedule.phases)]
+        if not phases:
+            whole = {"steps": schedule.steps, "rate": schedule.rate, "own_decay": None}
+            phases = [Phase.model_construct(rule=rule, input=input, paths=(), **whole)]
+        probes = {name: self._probe(tree, name, each) for name, each in record.probes.items()}
+        return RunSettings.model_construct(
+            phases=phases, schedule=schedule, record=record, probes=probes
+        )
+
+    def _section(self, tree: dict[str, Any], name: str) -> Any:
+        node = tree.get(name)
+        if node is None:
+            raise Refusal("missing; every spec needs rule, input and schedule", name)
+        if (name, id(node)) not in self._known:
+            # The node is kept too, so that no other can take its id.
+            section = getattr(validated(Sections, {name: node}, self.folder), name)
+            self._known[name, id(node)] = section, node
+        return self._known[name, id(node)][0]
+
+    def _phase(self, tree: dict[str, Any], at: int, given: Mapping[str, Any]) -> Phase:
+        with under("schedule", "phases", at):
+            changes = {_phase_path(key): value for key, value in given.items()}
+            blank = {"schedule.phases": None, "schedule.cycles": None, "schedule.decay": None}
+            own = changed(tree, blank | changes)
+            with _without_prefix("schedule"):
+                schedule = self._section(own, "schedule")
+            rule = self._section(own, "rule")
+            if type(rule) is not type(self._section(tree, "rule")):
+                raise Refusal("a phase cannot change the rule; use cases", "rule")
+            return Phase.model_construct(
+                rule=rule,
+                input=self._section(own, "input"),
+                steps=schedule.steps,
+                rate=schedule.rate,
+                own_decay=schedule.decay,
+                paths=tuple(changes),
+            )
+
+    def _probe(self, tree: dict[str, Any], name: str, given: Mapping[str, Any]) -> Any:
+        paths = {key: key if within(key, "input") else f"input.{key}" for key in given}
+        with under("record", "probes", name):
+            own = changed(tree, {paths[key]: value for key, value in given.items()})
+            return self._section(own, "input")
+
+
+_DEFAULT_RECORD = Record.model_construct()
+
+
+def _phase_path(key: str) -> str:
+    short = key.removeprefix("schedule.")
+    root = short.split(".")[0]
+    if root not in _PHASE_KEYS:
+        raise Refusal(f"a phase cannot set this; {suggestion(root, _PHASE_KEYS)}", key)
+    if any(within(short, fixed) for fixed in _FIXED_IN_A_RUN):
+        raise Refusal("this holds for the whole run; set it under rule", key)
+    return short if root in ("rule", "input") else dotted("schedule", short)
+
+
+@contextmanager
+def _without_prefix(section: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        refusal.key = refusal.key.removeprefix(f"{section}.")
+        raise

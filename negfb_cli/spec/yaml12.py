@@ -1,0 +1,122 @@
+"""YAML text to plain values, with YAML 1.2's numbers, the line of every key, and limits."""
+
+import re
+from typing import Any
+
+import yaml
+
+from negfb_cli.base import limits
+from negfb_cli.base.refusal import Refusal, dotted
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_DIGITS = r"[0-9]+(_[0-9]+)*"
+_INTEGER = re.compile(rf"[-+]?{_DIGITS}")
+_FLOAT = re.compile(rf"[-+]?({_DIGITS}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_WORDS: dict[str, Any] = {"": None, "~": None, "null": None, "true": True, "false": False}
+_WORDS |= {".inf": float("inf"), "-.inf": -float("inf"), ".nan": float("nan")}
+_MERGE = "<<"
+
+
+def parse(text: str, origin: str) -> tuple[Any, dict[str, int]]:
+    """The value of a document, and the line of each dotted path in it."""
+    try:
+        _check_depth(text, origin)
+        builder = _Builder(origin)
+        node = yaml.compose(text, _Loader)
+        return (None if node is None else builder.build(node, "", 0)), builder.lines
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line if error.problem_mark else 0
+        tabbed = "\t" in "".join(text.split("\n")[line : line + 1])
+        problem = " ".join(filter(None, [error.context, error.problem]))
+        remedy = "indent with spaces, not tabs" if tabbed else "check indents, brackets and quotes"
+        raise Refusal(f"not valid YAML ({problem}); {remedy}", "", f"{origin}:{line + 1}") from None
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise Refusal(f"not valid YAML ({str(error).splitlines()[0]})", "", origin) from None
+
+
+def to_text(value: Any, inline: bool = False) -> str:
+    """YAML that `parse` reads back as this value."""
+    style = True if inline else None
+    text = yaml.dump(
+        value, Dumper=_Dumper, default_flow_style=style, sort_keys=False, allow_unicode=True,
+        width=2**30 if inline else 100,
+    )  # fmt: skip
+    return text.removesuffix("...\n").strip() if inline else text
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+# Text that looks like a number to YAML 1.2, and not to PyYAML, must be quoted.
+_Dumper.add_implicit_resolver(  # type: ignore[no-untyped-call]
+    "tag:yaml.org,2002:float", re.compile(f"^(?:{_FLOAT.pattern})$"), list("-+.0123456789")
+)
+
+
+def _check_depth(text: str, origin: str) -> None:
+    """Composing recurses, so depth is counted on the flat stream of events first."""
+    depth = 0
+    for count, event in enumerate(yaml.parse(text, _Loader)):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        _check_limits(depth, count // 2, f"{origin}:{event.start_mark.line + 1}")
+
+
+def _check_limits(depth: int, values: int, place: str) -> None:
+    if depth > limits.SPEC_DEPTH:
+        raise Refusal(f"nested deeper than the limit of {limits.SPEC_DEPTH} levels", "", place)
+    if values > limits.SPEC_VALUES:
+        message = f"more than the limit of {limits.SPEC_VALUES:,} values, with aliases expanded"
+        raise Refusal(f"{message}; put large matrices in files", "", place)
+
+
+class _Builder:
+    def __init__(self, origin: str) -> None:
+        self.origin, self.values = origin, 0
+        self.lines: dict[str, int] = {}
+
+    def build(self, node: yaml.Node, path: str, depth: int) -> Any:
+        self.values += 1
+        _check_limits(depth, self.values, self._place(node))
+        if not node.tag.startswith("tag:yaml.org,2002:") or "python/" in node.tag:
+            raise Refusal(f"the tag {node.tag} means nothing here", path, self._place(node))
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, path, depth)
+        if isinstance(node, yaml.SequenceNode):
+            items = enumerate(node.value)
+            return [self._child(item, item, f"{path}.{at}", depth) for at, item in items]
+        return node.value if getattr(node, "style", None) else _scalar(node.value)
+
+    def _child(self, marker: yaml.Node, node: yaml.Node, path: str, depth: int) -> Any:
+        self.lines[path] = marker.start_mark.line + 1
+        return self.build(node, path, depth + 1)
+
+    def _mapping(self, node: yaml.MappingNode, path: str, depth: int) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise Refusal("a key must be plain text", path, self._place(key))
+            below = dotted(path, key.value)
+            if key.value in own:
+                message = f"repeated key, first on line {self.lines[below]}; keep one"
+                raise Refusal(message, below, self._place(key))
+            own[key.value] = self._child(key, value, below, depth)
+        merged = own.pop(_MERGE, [])
+        for defaults in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(defaults, dict):
+                raise Refusal("only mappings can be merged with <<", path, self._place(node))
+            own = defaults | own
+        return own
+
+    def _place(self, node: yaml.Node) -> str:
+        return f"{self.origin}:{node.start_mark.line + 1}"
+
+
+def _scalar(text: str) -> Any:
+    if text in (text.lower(), text.upper(), text.title()) and text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if len(text) < 40 and _INTEGER.fullmatch(text):
+        return int(text)
+    return float(text) if _FLOAT.fullmatch(text) else text

@@ -1,0 +1,53 @@
+"""Ways to run the product that many tests share."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from negfb_cli.engine.simulation import simulate
+from negfb_cli.engine.survey import survey
+from negfb_cli.spec.document import Document
+from negfb_cli.spec.spec import expand
+
+COMMAND = str(Path(sys.executable).with_name("negfb"))
+
+
+def negfb(*arguments, status=0, **options):
+    """Run the installed command, and check its exit status and that it shows no traceback."""
+    done = subprocess.run(
+        [COMMAND, *map(str, arguments)], capture_output=True, text=True, check=False, **options
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def spec_of(tree, changes=None, folder=None):
+    """The checked spec of a dict, with changes as --set would make them."""
+    spec = expand(Document(tree, folder or Path.cwd()).with_overrides(changes or {}))
+    survey(spec)
+    return spec
+
+
+def outcomes(tree, changes=None, folder=None):
+    """Every run of a spec, straight from the engine."""
+    return [simulate(run) for run in spec_of(tree, changes, folder)]
+
+
+def outcome(tree, changes=None, folder=None):
+    (only,) = outcomes(tree, changes, folder)
+    return only
+
+
+def values(outcome, path):
+    return outcome.arrays[path].values
+
+
+def assert_identical(first, second):
+    assert (first.status, first.steps_done) == (second.status, second.steps_done)
+    assert first.verdict == second.verdict
+    assert first.arrays.keys() == second.arrays.keys()
+    for path in first.arrays:
+        np.testing.assert_array_equal(values(first, path), values(second, path), err_msg=path)
