@@ -1,7 +1,7 @@
 """Whether a run did what theory predicts, and if not, why."""
 
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -72,7 +72,7 @@ def _movement(stage: Stage, states: Snapshots) -> tuple[float, float]:
         return 0.0, 0.0
     maps: Array = stage.rule.filter(states.net)
     first, tail = maps[0], maps[1:]
-    distances = np.linalg.matrix_norm(tail - tail[-1])
+    distances: Any = np.linalg.matrix_norm(tail - tail[-1])
     path = np.linalg.matrix_norm(np.diff(tail, axis=0)).sum()
     # A map that dies away is at rest once it is small beside its start.
     size = max(np.linalg.matrix_norm(tail[-1]), np.linalg.matrix_norm(first) / 100)

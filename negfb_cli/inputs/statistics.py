@@ -71,7 +71,8 @@ class Statistics:
 
     @cached_property
     def _diagonal(self) -> bool:
-        return np.count_nonzero(self.covariance) == np.count_nonzero(self.covariance.diagonal())
+        C = self.covariance
+        return bool(np.count_nonzero(C) == np.count_nonzero(C.diagonal()))
 
     @cached_property
     def _spectrum(self) -> tuple[Array, Array]:

@@ -34,4 +34,4 @@ Sweep = dict[str, Annotated[list[Any], Field(min_length=1)] | Range]
 
 
 class Swept(Settings):
-    sweep: Sweep = {}
+    sweep: Sweep = Field({})

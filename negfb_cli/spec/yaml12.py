@@ -50,7 +50,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 # Text that looks like a number to YAML 1.2, and not to PyYAML, must be quoted.
-_Dumper.add_implicit_resolver(  # type: ignore[no-untyped-call]
+_Dumper.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(f"^(?:{_FLOAT.pattern})$"), list("-+.0123456789")
 )
 
@@ -61,7 +61,8 @@ def _check_depth(text: str, origin: str) -> None:
     for count, event in enumerate(yaml.parse(text, _Loader)):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
-        _check_limits(depth, count // 2, f"{origin}:{event.start_mark.line + 1}")
+        mark: Any = event.start_mark
+        _check_limits(depth, count // 2, f"{origin}:{mark.line + 1}")
 
 
 def _check_limits(depth: int, values: int, place: str) -> None:

@@ -49,6 +49,7 @@ class Rule(Settings):
     # True where W meets x only in matvec(W, x) and hebb(W, pre=x), and nothing else reads
     # either: large networks then run on matrix products.
     feedforward: ClassVar[bool] = False
+    suits: ClassVar[str | None] = None  # the kind of input on which automatic rates converge
     metrics: ClassVar[tuple[str, ...]] = ("output_eigenvalues", "weight_eigenvalues")
 
     outputs: Size | None = Field(None, description="Default: as many as inputs")
