@@ -1,11 +1,15 @@
 description: One input component lies above the threshold alpha, so one output stays active.
+citation: Plumbley 1996, "Information processing in negative feedback neural networks", Figure 3.
+setup: >-
+  The network, the input variances, alpha and beta are the published ones. The paper gives no
+  rates, starting weights or run length, so those are ours.
 repeats: 10
 
 rule:
   name: plumbley
   outputs: 2
-  alpha: 2.5
-  beta: 1.0
+  alpha: 2.5  # only the variance 4 is above it
+  beta: 1.0   # the variance of an active output
   init: {W: {kind: normal, scale: 0.1}, V: {kind: normal, scale: 0.1}}
 
 input:
@@ -15,3 +19,31 @@ schedule:
   steps: 1e5
   rate: {W: 2e-3, V: 1e-2}
   decay: {kind: inverse-time, steps: 2000}
+
+record:
+  spacing: log  # most of the learning is early
+
+expect:
+  - claim: On every seed, the output covariance has the eigenvalues beta and 0.
+    of: output_eigenvalues
+    near: [1, 0]
+    within: 0.05
+  - claim: On every seed, W W^T has the eigenvalues 4 beta / alpha^2 and 0.
+    of: weight_eigenvalues
+    near: [0.64, 0]
+    within: 0.05
+  - claim: The output eigenvalues are unbiased.
+    of: output_eigenvalues
+    seeds: mean
+    near: [1, 0]
+    within: 0.015
+  - claim: The weight eigenvalues are unbiased.
+    of: weight_eigenvalues
+    seeds: mean
+    near: [0.64, 0]
+    within: 0.015
+
+figure:
+  panels:
+    - {of: output_eigenvalues, title: Output covariance, log: x, names: [λ₁, λ₂]}
+    - {of: weight_eigenvalues, title: Weights W Wᵀ, log: x, names: [λ₁, λ₂]}
