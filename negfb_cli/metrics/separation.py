@@ -1,11 +1,19 @@
 """How well the outputs recover known sources."""
 
+import itertools
+import math
+
 import numpy as np
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.inputs.input import Input
+from negfb_cli.inputs.statistics import Statistics
 from negfb_cli.metrics.metric import Metric, Snapshots
 from negfb_cli.rules.common.rule import Rule
+
+ACTIVE_SHARE = 0.2
+UNMATCHED = -1
+FEW_MATCHINGS = 120
 
 
 class Separation(Metric):
@@ -16,25 +24,106 @@ class Separation(Metric):
 
 
 class AmariIndex(Separation):
-    """Amari's index of F x mixing: 0 is separated, 1 the worst."""
+    """Amari's index of F x mixing: 0 is separated, 1 the worst.
+
+    Each row and column scores (sum / largest - 1) / (length - 1) on its absolute values, and the
+    index is the mean score. Sources of zero variance are left out. Unless the rest match the
+    outputs in number, only the rows of active outputs count: those longer than a fifth of the
+    longest. Among many sources the index can hide a lost one, which source_correlation shows.
+    """
 
     name = "amari_index"
 
     def measure(self, snapshots: Snapshots) -> Array:
-        p = np.abs(snapshots.data.source_gains(snapshots.filter))
-        rows = (p.sum(-1) / p.max(-1) - 1).mean(-1) / (p.shape[-1] - 1)
-        return np.asarray((rows + (p.sum(-2) / p.max(-2) - 1).mean(-1) / (p.shape[-2] - 1)) / 2)
+        data = snapshots.data
+        gains = data.source_gains(snapshots.filter)
+        return amari_index(gains[..., data.signal.covariance.diagonal() > 0])
 
 
 class SourceCorrelation(Separation):
-    """For each source, the absolute correlation with its output after one-to-one matching."""
+    """For each source, the absolute correlation with its output after one-to-one matching.
+
+    The matching has the largest total. A source that gets no output, or never varies, scores 0.
+    """
 
     name = "source_correlation"
     axes = ("source",)
 
     def measure(self, snapshots: Snapshots) -> Array:
-        S = snapshots.data.signal.covariance
-        c = np.abs(snapshots.data.source_gains(snapshots.filter) @ S) / np.sqrt(S.diagonal())
-        return np.asarray(
-            (c / np.sqrt(snapshots.output_covariance.diagonal(0, 1, 2))[..., None]).max(-2)
-        )
+        sizes = np.abs(correlations(snapshots.filter, snapshots.data))
+        outputs = matched_outputs(sizes)
+        values = np.take_along_axis(sizes, outputs[:, None], axis=1)[:, 0]
+        return np.asarray(values * (outputs != UNMATCHED))
+
+
+def amari_index(gains: Array) -> Array:
+    """For a stack of matrices [output, source]; NaN for one that has overflowed."""
+    sizes = np.abs(gains)
+    rows = _crosstalk(sizes, axis=-1)
+    if sizes.shape[-2] == sizes.shape[-1]:
+        return np.asarray((rows + _crosstalk(sizes, axis=-2)).mean(axis=-1) / 2)
+    lengths = np.linalg.vector_norm(peak_scaled(sizes, axis=(-2, -1)), axis=-1)
+    silent = lengths < ACTIVE_SHARE * lengths.max(axis=-1, keepdims=True)
+    return np.asarray(rows.mean(axis=-1, where=~silent))
+
+
+def correlations(filters: Array, data: Statistics) -> Array:
+    """Signed correlations [..., output, source] for a stack of filters; 0 with a constant."""
+    signal, rows = data.signal, peak_scaled(filters, axis=-1)
+    spread = signal.covariance - np.outer(signal.mean, signal.mean)
+    gains = data.source_gains(rows)
+    shared = gains @ spread
+    variances = np.vecdot(shared, gains)
+    if data.noise_covariance is not None:
+        variances += np.vecdot(rows @ data.noise_covariance, rows)
+    return np.asarray(
+        shared * per_deviation(variances)[..., None] * per_deviation(spread.diagonal())
+    )
+
+
+def matched_outputs(correlation: Array) -> Array:
+    """Each source's own output, or UNMATCHED, from a stack of correlations [output, source]."""
+    sizes = np.nan_to_num(np.abs(correlation))
+    stack = sizes.reshape(-1, *sizes.shape[-2:])
+    if stack.shape[1] >= stack.shape[2]:
+        outputs = _choices(stack.mT)
+    else:
+        outputs = np.full((len(stack), stack.shape[2]), UNMATCHED)
+        np.put_along_axis(outputs, _choices(stack), np.arange(stack.shape[1]), axis=1)
+    return outputs.reshape(*sizes.shape[:-2], -1)
+
+
+def peak_scaled(values: Array, axis: int | tuple[int, ...]) -> Array:
+    """Scaled to a largest magnitude of 1, so that squares neither overflow nor vanish."""
+    peak = np.abs(values).max(axis=axis, keepdims=True)
+    return np.asarray(values / np.where(peak == 0, 1.0, peak))
+
+
+def per_deviation(variances: Array) -> Array:
+    """1 / sqrt(variance), and 0 where nothing varies."""
+    return np.asarray(1 / np.sqrt(np.where(variances <= 0, np.inf, variances)))
+
+
+def _crosstalk(sizes: Array, axis: int) -> Array:
+    """From 0 where one value stands alone to 1 where all are equal, as when all are zero."""
+    total = peak_scaled(sizes, axis).sum(axis=axis)
+    return np.where(total == 0, 1.0, (total - 1) / max(1, sizes.shape[axis] - 1))
+
+
+def _choices(scores: Array) -> Array:
+    """A different column for each row, with the largest total score, in a stack of matrices."""
+    choices = scores.argmax(axis=-1)
+    contested = (np.diff(np.sort(choices)) == 0).any(axis=-1)
+    if not contested.any():
+        return np.asarray(choices)
+    rows, columns = scores.shape[1:]
+    if math.perm(columns, rows) <= FEW_MATCHINGS:
+        every = np.array(list(itertools.permutations(range(columns), rows)))
+        totals = scores[contested][:, np.arange(rows), every].sum(axis=-1)
+        choices[contested] = every[totals.argmax(axis=-1)]
+    else:
+        # The last resort, because importing it takes longer than many whole runs.
+        from scipy.optimize import linear_sum_assignment
+
+        choices[contested] = [linear_sum_assignment(-each)[1] for each in scores[contested]]
+    return np.asarray(choices)

@@ -1,8 +1,5 @@
 """The error-gated Hebbian rule."""
 
-import math
-from typing import Literal
-
 import numpy as np
 from pydantic import Field
 
@@ -12,54 +9,48 @@ from negfb_cli.inputs.statistics import Statistics
 from negfb_cli.kernels.linear import matvec
 from negfb_cli.kernels.marking import Fields
 from negfb_cli.kernels.plasticity import hebb
-from negfb_cli.rules.common.rule import Pace, Rule
-from negfb_cli.rules.common.start import random_rows
-from negfb_cli.rules.common.variables import Variable, scratch, weights
+from negfb_cli.rules.common.gated import GatedRule
+from negfb_cli.rules.common.priors import scores
+from negfb_cli.rules.common.separability import typical_samples
 
 
-class Eghr(Rule):
+class Eghr(GatedRule):
     """Separates independent sources with Hebbian changes gated by one global error signal.
 
-    u  = W x,  E = sum_i z(u_i),  g = dz/du,  z = -log prior
-    dW = rate (e0 - E) g(u) x^T
+        u  = W x,  E = sum_i z(u_i),  z = -log prior,  g = dz/du
+        dW = rate (e0 - E) g(u) x^T
+
+    This descends the cost <(E - e0)^2> / 2. Each output comes to carry one source, if the prior's
+    kurtosis has the sign of theirs; e0 sets only the scale. Spare outputs repeat a source. With
+    fewer outputs than sources, only light-tailed sources are separated.
     """
 
     name = "eghr"
     citation = "Isomura and Toyoizumi 2016, Scientific Reports 6"
+    provenance = "Equations read in Toyoizumi's talk and the authors' demonstrations."
     feedforward = True
-    metrics = ("amari_index", "source_correlation")
 
-    prior: Literal["laplace", "quartic"] = "laplace"
-    e0: Number | None = Field(None, description="Default: 1 + outputs <z>")
+    e0: Number | None = Field(None, description="The energy aimed at. Default: 1 + outputs <z>")
 
-    def variables(self, data: Statistics) -> dict[str, Variable]:
-        m = self.size(data)
-        return {"W": weights(output=m, channel=data.channels), "u": scratch(m), "g": scratch(m)}
-
-    def start(self, data: Statistics, rng: np.random.Generator) -> dict[str, Array]:
-        return {"W": random_rows(self.size(data), data, rng) / math.sqrt(data.eigenvalues.mean())}
+    def target(self, data: Statistics) -> float:
+        return 1 + self.size(data) * self.density.mean_energy if self.e0 is None else self.e0
 
     def constants(self, data: Statistics) -> dict[str, float]:
-        a = 1.0 if self.prior == "laplace" else 4.0
-        b = (math.gamma(3 / a) / math.gamma(1 / a)) ** (a / 2)
-        return {"a": a, "b": b, "e0": 1 + self.size(data) / a if self.e0 is None else self.e0}
+        return super().constants(data) | {"e0": self.target(data)}
 
     @staticmethod
     def step(net: Fields, x: Array, p: Fields, rate: Fields) -> None:
         matvec(net.W, x, net.u)
-        energy = 0.0
-        for i in range(len(net.u)):
-            u = net.u[i]
-            net.g[i] = p.b * np.sign(u) if p.a == 1 else 4 * p.b * u * u * u
-            energy += net.g[i] * u
-        gate = p.e0 - energy * (1 / p.a)
-        for i in range(len(net.u)):
+        gate = p.e0 - scores(net.u, p, net.g)
+        for i in range(len(net.g)):
             net.g[i] *= gate
         hebb(net.W, post=net.g, pre=x, rate=rate.W)
 
-    def predict(self, data: Statistics) -> dict[str, Array | float]:
-        return {"amari_index": 0.0, "source_correlation": np.ones(data.signal.count)}
+    def cost(self, net: Fields, data: Statistics) -> Array:
+        x, e0 = typical_samples(data).T, self.target(data)
+        return np.array([np.mean((self.energy(W @ x) - e0) ** 2) / 2 for W in net.W])
 
-    def pace(self, data: Statistics) -> Pace:
-        v = data.eigenvalues.sum() / data.rank
-        return Pace({"W": 0.004 / self.size(data) / v}, 0.0005 / self.size(data), {"W": v**-0.5})
+    def impossible(self, data: Statistics) -> str | None:
+        if self.target(data) <= 0:
+            return "with e0 <= 0 the weights shrink to zero"
+        return super().impossible(data)

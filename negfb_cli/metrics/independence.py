@@ -1,0 +1,55 @@
+"""What can be known of a separation without the true sources."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from negfb_cli.base.arrays import Array
+from negfb_cli.base.settings import Count
+from negfb_cli.metrics.metric import Metric, Snapshots
+from negfb_cli.metrics.separation import peak_scaled, per_deviation
+
+
+class OutputCorrelation(Metric):
+    """The largest absolute correlation between two outputs.
+
+    Independent outputs give 0, but so do uncorrelated mixtures. Near 1, two carry one source.
+    """
+
+    name = "output_correlation"
+
+    def measure(self, snapshots: Snapshots) -> Array:
+        data, rows = snapshots.data, peak_scaled(snapshots.filter, axis=-1)
+        mean = data.source_gains(rows) @ data.signal.mean
+        spread = data.output_covariance(rows) - mean[:, :, None] * mean[:, None]
+        scale = per_deviation(spread.diagonal(0, 1, 2))
+        pairs = np.abs(spread) * scale[:, :, None] * scale[:, None]
+        return np.asarray((pairs * (1 - np.eye(pairs.shape[-1]))).max(axis=(1, 2)))
+
+
+class OutputKurtosis(Metric):
+    """Each output's excess kurtosis, on the input as the rule sees it.
+
+    Mixtures are closer to Gaussian than their sources, so separation moves this away from 0.
+    """
+
+    name = "output_kurtosis"
+    axes = ("output",)
+
+    samples: Annotated[Count, Field(ge=4, le=2**17)] = Field(
+        8192, description="How many samples it is estimated from"
+    )
+
+    def measure(self, snapshots: Snapshots) -> Array:
+        x = snapshots.input.seen.sample(self.samples)
+        # Single precision is twice as fast, and far finer than the error of sampling.
+        x = peak_scaled(x - x.mean(axis=0), axis=(0, 1)).T.astype(np.float32)
+        filters = peak_scaled(snapshots.rule.filter(snapshots.net), axis=-1).astype(np.float32)
+        return np.array([_kurtosis(each @ x) for each in filters], dtype=float)
+
+
+def _kurtosis(centred: Array) -> Array:
+    squares = np.square(centred)
+    squares /= squares.mean(axis=-1, keepdims=True)
+    return np.asarray(np.vecdot(squares, squares) / squares.shape[-1] - 3)
