@@ -1,22 +1,85 @@
 """The command group. Commands import what is heavy only when they run, so --help is quick."""
 
+import importlib
+import os
+import sys
+
 import click
 
 from negfb_cli.base.refusal import Refusal
 from negfb_cli.base.version import __version__
 
 REFUSED = 2
+BLAS_THREAD_VARIABLES = (
+    "OPENBLAS_NUM_THREADS",
+    "OMP_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+
+# Each command's module in this package, and its function there, in the order of --help.
+COMMANDS = {
+    "run": "run.run",
+    "check": "check.check",
+    "show": "show.show",
+    "plot": "plot.plot",
+    "export": "export.export",
+    "reproduce": "reproduce.reproduce",
+    "submit": "cluster.submit",
+    "status": "cluster.status",
+    "cancel": "cluster.cancel",
+    "collect": "cluster.collect",
+    "list": "listing.listing",
+    "new": "new.new",
+    "schema": "schema.schema",
+}
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, function = COMMANDS[cmd_name].split(".")
+        command: click.Command = getattr(
+            importlib.import_module(f"{__package__}.{module}"), function
+        )
+        return command
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="negfb")
 def negfb() -> None:
-    """Run local learning rules from a YAML spec, and check them against theory."""
+    """Run local learning rules from a YAML spec, and check them against theory.
+
+    \b
+    Example:
+      negfb run plumbley-fig3
+      negfb plot results/plumbley-fig3.h5
+    """
 
 
 def main() -> None:
+    # Set before NumPy loads, which then starts no thread pool.
+    os.environ.update(dict.fromkeys(BLAS_THREAD_VARIABLES, "1"))
+    from negfb_cli.batch.stopping import Stopped, stop_on_signals
+
+    stop_on_signals()
     try:
         negfb(prog_name="negfb")
+    except Stopped as stopped:
+        click.echo(stopped, err=True)
+        sys.exit(stopped.exit_status)
     except Refusal as refusal:
-        click.echo(f"error: {refusal}", err=True)
-        raise SystemExit(REFUSED) from None
+        _refuse(str(refusal))
+    except OSError as error:
+        _refuse(": ".join(map(str, filter(None, [error.filename, error.strerror or error]))))
+    except MemoryError:
+        _refuse("out of memory; use fewer --jobs, or see what `negfb check` says that a run needs")
+
+
+def _refuse(message: str) -> None:
+    click.echo(f"error: {message}", err=True)
+    sys.exit(REFUSED)

@@ -1,0 +1,26 @@
+"""Splitting a spec's runs between commands that know nothing of each other."""
+
+import re
+from typing import NamedTuple
+
+from negfb_cli.base.refusal import Refusal
+
+STRETCHES_PER_SHARD = 16
+
+
+class Shard(NamedTuple):
+    number: int
+    total: int
+
+    @classmethod
+    def parse(cls, text: str) -> "Shard":
+        match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
+        if not match or int(match[1]) >= int(match[2]):
+            message = f"should be I/N with I from 0 to N - 1, such as 0/4, not '{text}'"
+            raise Refusal(message, place="--shard")
+        return cls(int(match[1]), int(match[2]))
+
+
+def shard_of(index: int, runs: int, shards: int) -> int:
+    """Runs are dealt in short stretches: dear ones are spread, and merging copies few pieces."""
+    return index // max(1, runs // (STRETCHES_PER_SHARD * shards)) % shards

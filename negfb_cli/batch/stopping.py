@@ -1,0 +1,50 @@
+"""Stopping on a signal: at once where there is nothing to save, else between blocks."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGUSR1", "SIGHUP")]
+
+
+class Stopped(BaseException):
+    """A signal ended the work. Like KeyboardInterrupt, it passes `except Exception`."""
+
+    def __init__(self, number: int) -> None:
+        self.signal, self.exit_status = signal.Signals(number), 128 + number
+        super().__init__(f"stopped by {self.signal.name}; the same command continues from here")
+
+
+def stop_on_signals() -> None:
+    """From now on, a signal raises `Stopped`."""
+
+    def stop(number: int, frame: object) -> None:
+        for each in SIGNALS:  # A second signal must not cut the clearing up short.
+            signal.signal(each, signal.SIG_IGN)
+        raise Stopped(number)
+
+    for number in _heeded():
+        signal.signal(number, stop)
+
+
+@contextmanager
+def signals_noted() -> Iterator[list[int]]:
+    """Yield a list to which signals are added. The first takes its usual effect afterwards."""
+    noted: list[int] = []
+    handlers = {each: signal.signal(each, lambda n, _: noted.append(n)) for each in _heeded()}
+    try:
+        yield noted
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    if noted:
+        signal.raise_signal(noted[0])
+        raise Stopped(noted[0])
+
+
+def _heeded() -> list[signal.Signals]:
+    """Only the main thread can take signals, and nohup must go on working."""
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    return [s for s in SIGNALS if s.name != "SIGHUP" or signal.getsignal(s) != signal.SIG_IGN]

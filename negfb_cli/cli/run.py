@@ -1,0 +1,53 @@
+"""negfb run"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from negfb_cli.cli import options
+
+
+@click.command()
+@options.spec_argument
+@options.output_option
+@options.set_option
+@options.plugin_option
+@options.jobs_option
+@options.force_option
+@click.option("--shard", metavar="I/N", help="Make only share I of N, from 0; then `collect`.")
+def run(
+    spec: str,
+    output: Path | None,
+    assignments: tuple[str, ...],
+    plugins: tuple[Path, ...],
+    jobs: int | None,
+    force: bool,
+    shard: str | None,
+) -> None:
+    """Run a spec, write its result and compare it with theory.
+
+    SPEC is a YAML file or the name of a bundled experiment. The same command again continues
+    after an interruption, and redoes nothing that is finished.
+
+    \b
+    Example:
+      negfb run plumbley-fig3 --set rule.alpha=1.5 -o low-threshold.h5
+    """
+    from negfb_cli.batch.running import prepare, run_shard, run_spec
+    from negfb_cli.batch.shards import Shard
+
+    share = None if shard is None else Shard.parse(shard)
+    loaded = options.load_spec(spec, assignments, plugins)
+    if share is None:
+        result = run_spec(loaded, output, plugins=plugins, jobs=jobs, force=force)
+        try:
+            from negfb_cli.report.summary import print_summary
+        except ImportError:
+            print(result)
+            return
+        sys.exit(0 if print_summary(result) else 1)
+    manifest, store = prepare(loaded, output, plugins, keeps_earlier=not force)
+    missing = run_shard(loaded, manifest, store, share, jobs)
+    rest = f"{missing:,} runs of other shards are not" if missing else "so are all the others"
+    click.echo(f"shard {shard} is finished; {rest}. `negfb collect` merges them into {store.path}")

@@ -1,0 +1,63 @@
+"""Starting a run from where a run of an earlier result ended."""
+
+import functools
+import os
+from pathlib import Path
+
+import numpy as np
+
+from negfb_cli.base.arrays import Array
+from negfb_cli.base.refusal import Refusal
+from negfb_cli.results.file import Stamp, stamp
+from negfb_cli.results.result import Result
+from negfb_cli.results.table import column
+from negfb_cli.spec.spec import Run
+
+
+def final_state(path: Path, run: Run, shapes: dict[str, tuple[int, ...]]) -> dict[str, Array]:
+    """The final values of these variables, in the run that this one continues."""
+    result = _opened(path, stamp(path.stat()), os.getpid())
+    index = _counterpart(result, run)
+    if (status := result.runs["status"][index]) in ("pending", "partial"):
+        raise Refusal(f"run {index} of {path} is {status}; finish it first")
+    final = result.of_run("final", index)
+    for name, shape in shapes.items():
+        if name not in final:
+            raise Refusal(f"run {index} of {path} has no {name}; continue it with its own rule")
+        if final[name].shape != shape:
+            given, needed = (" x ".join(map(str, s or [1])) for s in (final[name].shape, shape))
+            raise Refusal(f"{name} is {given} in {path}, but this network needs {needed}")
+    return {name: final[name] for name in shapes}
+
+
+@functools.lru_cache(maxsize=4)
+def _opened(path: Path, version: Stamp, process: int) -> Result:
+    """Kept for each process, as forked ones would share a position in the file."""
+    return Result(path, path.open("rb"))
+
+
+def _counterpart(result: Result, run: Run) -> int:
+    """The only run, or the one with this seed, and this case and sweep values where it has such."""
+    if len(result) == 1:
+        return 0
+    table, variant = result.runs, run.variant
+    wanted = {"seed": run.seed} | {p: v for p, v in variant.swept.items() if _varies(result, p)}
+    if variant.case and result.header.cases:
+        wanted["case"] = variant.case
+    matches = np.flatnonzero(table["seed"] == run.seed)
+    for name, value in wanted.items():
+        like = [value, ""] if table[name].dtype == object else [value]
+        matches = matches[table[name][matches] == column(like)[0]]
+    described = ", ".join(f"{name} {value}" for name, value in wanted.items())
+    if len(matches) == 0:
+        raise Refusal(f"{result.path} has no run with {described}; run those first")
+    if len(matches) > 1:
+        message = f"{result.path} has {len(matches)} runs with {described}"
+        raise Refusal(f"{message}; give this spec the cases and sweep that tell them apart")
+    return int(matches[0])
+
+
+def _varies(result: Result, path: str) -> bool:
+    header = result.header
+    cases = [case or {} for case in header.cases.values()]
+    return path in header.sweep or any(path in {**c, **(c.get("sweep") or {})} for c in cases)

@@ -1,0 +1,180 @@
+"""Reading a result."""
+
+import functools
+import tempfile
+import weakref
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any, Self
+
+import h5py
+import numpy as np
+from numpy.typing import ArrayLike
+
+from negfb_cli.base.arrays import Array
+from negfb_cli.base.refusal import Refusal
+from negfb_cli.results.file import axes_of, damage_refused, open_result, unpadded, values_of
+from negfb_cli.results.store import Store
+from negfb_cli.results.stored import Form, forms_from_json
+from negfb_cli.spec.document import Document, parse_document
+from negfb_cli.spec.spec import Header, Spec, expand, read_header
+
+
+def load(path: str | Path) -> "Result":
+    """Open a result. Of one that is still being made, this is what has been saved so far."""
+    path = Path(path).expanduser()
+    store = Store(path)
+    if begun := store.manifests():
+        preview = tempfile.TemporaryFile()  # noqa: SIM115
+        store.preview(begun[-1], preview)
+        preview.seek(0)
+        return Result(path, preview)
+    if not path.exists():
+        raise Refusal("no such result; `negfb run` writes one", place=str(path))
+    return Result(path, path.open("rb"))
+
+
+class Result:
+    """The runs of one spec. Every array leads with the axis `run`.
+
+    `curves`, `final`, `input` and `theory` map names to arrays, which are read at each look-up.
+    The object stays as it was opened, even if a later command replaces the file.
+    """
+
+    def __init__(self, path: Path, handle: IO[bytes]) -> None:
+        self.path = path
+        resources = ExitStack()
+        self.close = weakref.finalize(self, resources.close)
+        self._file = resources.enter_context(open_result(resources.enter_context(handle), path))
+        with damage_refused(path):
+            self.attributes: dict[str, Any] = {
+                name: np.asarray(value).tolist() for name, value in self._file.attrs.items()
+            }
+            self.name: str = self.attributes["name"]
+            self.spec_text: str = self._file["spec"][()].decode()
+            self._forms: list[Form] = forms_from_json(self._file["index/forms"][()])
+            self._form_numbers: Array = self._file["index/form"][()]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def __len__(self) -> int:
+        return len(self._form_numbers)
+
+    def __repr__(self) -> str:
+        return f"<Result {self.name!r}: {len(self):,} run{'s' * (len(self) != 1)} in {self.path}>"
+
+    @functools.cached_property
+    def runs(self) -> dict[str, Array]:
+        """The run table, by column."""
+        with damage_refused(self.path):
+            return {name: values_of(d) for name, d in self._file["runs"].items() if name != "run"}
+
+    @functools.cached_property
+    def files(self) -> dict[str, str]:
+        """The SHA-256 of each data file and plug-in, by path."""
+        with damage_refused(self.path):
+            paths, hashes = (values_of(self._file["files"][each]) for each in ("path", "sha256"))
+        return dict(zip(paths, hashes, strict=True))
+
+    @property
+    def curves(self) -> Mapping[str, Array]:
+        return _Group(self, "curves")
+
+    @property
+    def final(self) -> Mapping[str, Array]:
+        return _Group(self, "final")
+
+    @property
+    def input(self) -> Mapping[str, Array]:
+        return _Group(self, "input")
+
+    @property
+    def theory(self) -> Mapping[str, Array]:
+        return _Group(self, "theory")
+
+    @functools.cached_property
+    def header(self) -> Header:
+        """The spec's top level, which needs none of its data files or plug-ins."""
+        return read_header(self._document())
+
+    def spec(self) -> Spec:
+        """The spec with its runs, in the order of the axis `run`."""
+        return expand(self._document())
+
+    def axes(self, path: str) -> tuple[str, ...]:
+        """The names of an array's axes, `run` first."""
+        dataset = self._dataset(path)
+        with damage_refused(self.path):
+            return axes_of(dataset)
+
+    def read(self, path: str, index: Any = ()) -> Array:
+        """An array, or a piece of it: `read("curves/cost", np.s_[:10, -1])`."""
+        return np.asarray(self._dataset(path)[index])
+
+    def of_run(self, group: str, run: int = 0) -> dict[str, Array]:
+        """The arrays that one run has in a group, without padding."""
+        run = range(len(self))[run]
+        with damage_refused(self.path):
+            return {
+                slot.path.partition("/")[2]: unpadded(self._file, slot, slice(run, run + 1))[0]
+                for slot in self._forms[self._form_numbers[run]]
+                if slot.path.startswith(f"{group}/")
+            }
+
+    def weights(self, run: int = 0) -> dict[str, Array]:
+        """One run's final matrices and vectors, `filter` among them, without padding."""
+        return {name: values for name, values in self.of_run("final", run).items() if values.ndim}
+
+    def transform(self, data: ArrayLike, run: int = 0) -> Array:
+        """The outputs y = F (x - mean) for raw data, which have a row a sample."""
+        filter, input = self.of_run("final", run).get("filter"), self.of_run("input", run)
+        if filter is None:
+            raise Refusal(f"run {run} has no filter: it has not begun, or its rule is not linear")
+        x, channels = np.asarray(data, float), filter.shape[1]
+        if x.shape[-1:] != (channels,):
+            message = f"the data's shape is {x.shape}, but the network has {channels} channels"
+            raise Refusal(f"{message}; give a row a sample and a column a channel")
+        # With phases, the input that counts is the last one's.
+        mean, scale = (np.atleast_2d(input[name])[-1] for name in ("mean", "scale"))
+        if "mixing" not in input:
+            x = x * scale
+        return np.asarray((x - mean) @ filter.T)
+
+    def _names(self, group: str) -> list[str]:
+        paths = dict.fromkeys(slot.path for form in self._forms for slot in form)
+        return [path.partition("/")[2] for path in paths if path.startswith(f"{group}/")]
+
+    def _dataset(self, path: str) -> h5py.Dataset:
+        group, _, name = path.strip("/").partition("/")
+        if name not in (names := self._names(group)):
+            raise KeyError(f"no '{name}' in {group}, which has: {', '.join(names)}")
+        with damage_refused(self.path):
+            return self._file[path]
+
+    def _document(self) -> Document:
+        return parse_document(self.spec_text, self.path.absolute().parent, f"{self.path}/spec")
+
+
+class _Group(Mapping[str, Array]):
+    def __init__(self, result: Result, name: str) -> None:
+        self._result, self._name, self._names = result, name, result._names(name)
+
+    def __getitem__(self, name: str) -> Array:
+        return self._result.read(f"{self._name}/{name}")
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return f"<{self._name}: {', '.join(self._names)}>"
