@@ -1,15 +1,18 @@
 """A matrix in a spec: inline rows, or a file."""
 
+import functools
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 from pydantic import AfterValidator, Field
 
+from negfb_cli.base import limits
 from negfb_cli.base.arrays import Array
 from negfb_cli.base.paths import File
 from negfb_cli.base.refusal import Refusal
 from negfb_cli.base.settings import Number
+from negfb_cli.inputs.files.arrays import TableFile
 
 
 def _rectangular(rows: list[list[float]]) -> list[list[float]]:
@@ -20,8 +23,22 @@ def _rectangular(rows: list[list[float]]) -> list[list[float]]:
 
 Row = Annotated[list[Number], Field(min_length=1)]
 Rows = Annotated[list[Row], Field(min_length=1), AfterValidator(_rectangular)]
-Matrix = Rows | File
+Matrix = Rows | File | TableFile
 
 
 def read_matrix(matrix: Matrix) -> Array:
-    return np.load(matrix) if isinstance(matrix, Path) else np.array(matrix, dtype=float)
+    if isinstance(matrix, list):
+        return np.array(matrix, dtype=float)
+    if isinstance(matrix, Path):
+        matrix = TableFile.model_construct(file=matrix)
+    return _read(matrix).copy()
+
+
+@functools.lru_cache(maxsize=4)
+def _read(matrix: TableFile) -> Array:
+    with matrix.grid() as grid:
+        rows, columns = grid.shape
+        if max(rows, columns) > limits.CHANNELS:
+            message = f"a matrix of {rows:,} x {columns:,} is past the limit of {limits.CHANNELS}"
+            raise Refusal(f"{message} a side; data belongs in input.sources")
+        return grid.numbers(range(rows), list(range(columns))).astype(float)

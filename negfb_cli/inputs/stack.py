@@ -1,37 +1,66 @@
 """Several entries of `input.sources`, side by side as one signal."""
 
+from collections.abc import Hashable
+
 import numpy as np
 
-from negfb_cli.base.refusal import under
+from negfb_cli.base.arrays import Array
+from negfb_cli.base.refusal import dotted, under
+from negfb_cli.inputs.recorded import FileSource, check_width, open_together
 from negfb_cli.inputs.source import Sampler, Signal, Source
 from negfb_cli.kernels.random import Stream
 
 
 def open_sources(sources: list[Source]) -> Signal:
-    signals = []
+    """File entries whose samples correspond make one part; every other entry is its own."""
+    parts: dict[int, Signal] = {}  # by the place of a part's first entry
+    groups: dict[Hashable, dict[int, FileSource]] = {}
+    owners: list[int] = []  # of each source
     for at, source in enumerate(sources):
         with under("sources", at):
-            signals.append(source.open())
-    return signals[0] if len(signals) == 1 else Stack(signals)
+            if isinstance(source, FileSource):
+                entry = source.beside([other for other in sources if type(other) is type(source)])
+                recording = entry.loaded().recording
+                group = groups.setdefault(entry.positions(recording), {})
+                group[at] = entry
+                owners += [min(group)] * recording.width
+            else:
+                parts[at] = source.open()
+                owners += [at] * parts[at].count
+        check_width(len(owners), "sources")
+    for group in groups.values():
+        parts[min(group)] = open_together({dotted("sources", at): group[at] for at in group})
+    if len(parts) == 1:
+        return parts[0]
+    places = sorted(parts)
+    return Stack(
+        [parts[at] for at in places], [np.flatnonzero(np.equal(owners, at)) for at in places]
+    )
 
 
 class Stack(Signal):
-    """Signals that are independent of each other."""
+    """Signals that are independent of each other, each with the columns that it fills."""
 
-    def __init__(self, parts: list[Signal]) -> None:
-        self.parts = parts
+    def __init__(self, parts: list[Signal], columns: list[Array]) -> None:
+        self.parts, self.columns = parts, columns
         self.description = "; ".join(part.description for part in parts)
+        order = np.argsort(np.concatenate(columns))
         for name in "mean", "kurtosis", "offset", "scale", "recorded":
-            setattr(self, name, np.concatenate([getattr(part, name) for part in parts]))
+            setattr(self, name, np.concatenate([getattr(part, name) for part in parts])[order])
         self.covariance = np.outer(self.mean, self.mean)
-        ends = np.cumsum([part.count for part in parts])
-        for part, end in zip(parts, ends, strict=True):
-            own = slice(end - part.count, end)
-            self.covariance[own, own] = part.covariance
+        for part, own in zip(parts, columns, strict=True):
+            self.covariance[np.ix_(own, own)] = part.covariance
 
     def sampler(self, stream: Stream) -> Sampler:
         samplers = [part.sampler(stream.branch(at)) for at, part in enumerate(self.parts)]
-        return lambda start, count: np.hstack([draw(start, count) for draw in samplers])
+
+        def draw(start: int, count: int) -> Array:
+            samples = np.empty((count, self.count))
+            for sampler, own in zip(samplers, self.columns, strict=True):
+                samples[:, own] = sampler(start, count)
+            return samples
+
+        return draw
 
     def differenced(self) -> Signal:
-        return Stack([part.differenced() for part in self.parts])
+        return Stack([part.differenced() for part in self.parts], self.columns)

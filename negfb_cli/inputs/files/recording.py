@@ -1,0 +1,98 @@
+"""Data from files as a table of raw values: a row a sample, a column a source."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from negfb_cli.base.arrays import Array
+from negfb_cli.base.files import digest
+from negfb_cli.base.refusal import Refusal
+from negfb_cli.inputs.files import limits
+
+
+@dataclass(frozen=True)
+class Medium:
+    """What the samples of one source make up when they are put in order."""
+
+    kind: Literal["table", "sound", "picture", "clip", "patches"]
+    frame: tuple[int, ...] = ()  # the height and width of a picture, frame or patch
+    rate: float = 0.0  # frames or instants a second
+
+
+class Recording(ABC):
+    key: str  # a hash of the values
+    length: int
+    names: list[str]  # of the columns
+    medium: Medium
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Recording) and other.key == self.key
+
+    @abstractmethod
+    def rows(self, index: Array) -> Array:
+        """A new C-contiguous float64 array."""
+
+    def differenced(self) -> "Recording":
+        return Differences(self)
+
+    def chunks(self) -> Iterator[tuple[int, Array]]:
+        """Every row in order, some at a time, each lot with the number of its first."""
+        step = max(limits.CHUNK_VALUES // self.width, min(self.width, 1024))
+        for start in range(0, self.length, step):
+            yield start, self.rows(np.arange(start, min(start + step, self.length)))
+
+
+class Table(Recording):
+    def __init__(self, key: str, values: Array, names: list[str], medium: Medium) -> None:
+        self.key, self.values, self.names, self.medium = key, values, names, medium
+        self.length = len(values)
+
+    def rows(self, index: Array) -> Array:
+        # `take` is the faster, but would copy the whole of an array in another order.
+        if self.values.flags.c_contiguous:
+            picked = self.values.take(index, axis=0)
+        else:
+            picked = self.values[index]
+        return np.ascontiguousarray(picked, dtype=float)
+
+
+class Joined(Recording):
+    """Recordings side by side, as far as the shortest goes."""
+
+    def __init__(self, parts: list[Recording]) -> None:
+        self.parts, self.medium = parts, parts[0].medium
+        self.key = digest([part.key for part in parts])
+        self.length = min(part.length for part in parts)
+        self.names = [name for part in parts for name in part.names]
+
+    def rows(self, index: Array) -> Array:
+        return np.hstack([part.rows(index) for part in self.parts])
+
+    def differenced(self) -> Recording:
+        return Joined([part.differenced() for part in self.parts])
+
+
+class Differences(Recording):
+    """Each row less the one before it; in a picture, each pixel less its left neighbour."""
+
+    def __init__(self, whole: Recording) -> None:
+        self.whole, self.names, self.medium = whole, whole.names, whole.medium
+        self.key = digest(whole.key, "differences")
+        self.line = whole.medium.frame[-1] if whole.medium.frame else whole.length
+        self.length = whole.length - whole.length // self.line
+        if not self.length:
+            raise Refusal("no sample has a neighbour to take a difference with", "preprocess")
+
+    def rows(self, index: Array) -> Array:
+        first = index + index // (self.line - 1)
+        return np.asarray(self.whole.rows(first + 1) - self.whole.rows(first))

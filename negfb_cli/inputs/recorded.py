@@ -1,0 +1,139 @@
+"""Sources that come from files: their common keys, and the signal that they make."""
+
+import functools
+from abc import abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
+from typing import ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field
+
+from negfb_cli.base import limits
+from negfb_cli.base.arrays import Array
+from negfb_cli.base.refusal import Refusal, under
+from negfb_cli.inputs.files.limits import IN_MEMORY_BYTES
+from negfb_cli.inputs.files.moments import moments
+from negfb_cli.inputs.files.recording import Joined, Recording
+from negfb_cli.inputs.source import Sampler, Signal, Source
+from negfb_cli.inputs.variances import Variances, variance_list
+from negfb_cli.kernels.random import Stream
+
+
+class Loaded(NamedTuple):
+    recording: Recording
+    description: str
+
+
+class FileSource(Source):
+    order: Literal["random", "sequential"] = Field(
+        "random", description="Samples drawn with replacement, or in order, wrapping round"
+    )
+    center: bool = Field(True, description="Subtract each source's mean")
+    variances: Variances | None = Field(None, description="Rescale to a number, list or recipe")
+
+    usual_variance: ClassVar[float | None] = 1.0  # None: the data keeps its scale
+
+    @abstractmethod
+    def load(self) -> Loaded: ...
+
+    def beside(self, entries: Sequence[Self]) -> Self:
+        """This entry, brought to a format in common with all those of its kind in the input."""
+        return self
+
+    def positions(self, recording: Recording) -> Hashable:
+        """Entries for which this is equal have samples that correspond."""
+        return self.kind, self.order
+
+    def loaded(self) -> Loaded:
+        # Sweeps over how the data is drawn or scaled share one copy of it.
+        return _load(self.replace(order="random", center=True, variances=None))
+
+    def open(self) -> Signal:
+        return open_together({"": self.beside([self])})
+
+    def scale(self, names: list[str], variances: Array) -> Array:
+        wanted = self.usual_variance if self.variances is None else self.variances
+        if wanted is None:
+            return np.ones(len(names))
+        targets = variance_list(wanted, len(names))
+        for at in np.flatnonzero((variances == 0) & (targets > 0))[:1]:
+            message = f"{names[at]} is constant, so it cannot be scaled to variance {targets[at]:g}"
+            raise Refusal(f"{message}; leave it out")
+        return np.asarray(np.sqrt(targets / np.where(variances > 0, variances, 1)))
+
+
+class Recorded(Signal):
+    """The rows of a recording, shifted and scaled."""
+
+    def __init__(
+        self, recording: Recording, order: str, offset: Array, scale: Array, description: str
+    ) -> None:
+        self.recording, self.order, self.description = recording, order, description
+        self.offset, self.scale = offset, scale
+        mean, spread, self.kurtosis = moments(recording)
+        self.mean = scale * (mean - offset)
+        self.covariance = np.outer(scale, scale) * spread + np.outer(self.mean, self.mean)
+        self.recorded = np.ones(recording.width, dtype=bool)
+
+    def sampler(self, stream: Stream) -> Sampler:
+        length = self.recording.length
+
+        def draw(start: int, count: int) -> Array:
+            if self.order == "random":
+                index = (stream.uniform(start, count)[:, 0] * length).astype(np.int64)
+            else:
+                index = np.arange(start, start + count) % length
+            return self._scaled(index) if self._all is None else self._all.take(index, axis=0)
+
+        return draw
+
+    def differenced(self) -> Signal:
+        unshifted = np.zeros(self.count)
+        differences = self.recording.differenced()
+        return Recorded(differences, self.order, unshifted, self.scale, self.description)
+
+    def _scaled(self, index: Array) -> Array:
+        rows = self.recording.rows(index)
+        rows -= self.offset
+        rows *= self.scale
+        return rows
+
+    @functools.cached_property
+    def _all(self) -> Array | None:
+        """Small data is scaled once, which leaves only a copy for each sample."""
+        if 8 * self.recording.length * self.count > IN_MEMORY_BYTES:
+            return None
+        return self._scaled(np.arange(self.recording.length))
+
+
+def open_together(entries: Mapping[str, FileSource]) -> Recorded:
+    """One signal of entries whose samples correspond, each under its key in the spec."""
+    parts = [entry.loaded() for entry in entries.values()]
+    recording = Joined([part.recording for part in parts]) if parts[1:] else parts[0].recording
+    mean, spread, _ = moments(recording)
+    offset, scale, own = np.zeros(recording.width), np.ones(recording.width), slice(0)
+    for (key, entry), part in zip(entries.items(), parts, strict=True):
+        own = slice(own.stop, own.stop + part.recording.width)
+        offset[own] = mean[own] if entry.center else 0
+        with under(key):
+            scale[own] = entry.scale(part.recording.names, spread.diagonal()[own])
+    description = " with ".join(part.description for part in parts)
+    if len(parts) > 1:
+        description += f", at the same {recording.length:,} positions"
+    return Recorded(recording, entry.order, offset, scale, description)
+
+
+def check_width(sources: int, key: str = "") -> None:
+    if sources > limits.CHANNELS:
+        message = f"{sources:,} sources are more than the limit of {limits.CHANNELS}"
+        raise Refusal(f"{message}; use fewer", key)
+
+
+def listed(names: list[str], most: int = 6) -> str:
+    shown = names if len(names) <= most else [*names[: most - 2], "...", names[-1]]
+    return ", ".join(shown)
+
+
+@functools.lru_cache(maxsize=16)
+def _load(source: FileSource) -> Loaded:
+    return source.load()
