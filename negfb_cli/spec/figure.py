@@ -59,7 +59,7 @@ class Panel(Quantity):
     log: Literal["x", "y", "xy", "value"] | None = Field(None, description="Logarithmic axes")
     xlim: tuple[Number, Number] | None = None
     ylim: tuple[Number, Number] | None = None
-    guides: list[Guide] = []
+    guides: list[Guide] = Field([], description="Reference lines, points and curves")
     width: Annotated[Count, Field(le=6)] = Field(1, description="How many columns it spans")
     bins: Annotated[Count, Field(le=1000)] | None = None
     shape: tuple[Count, Count] | None = Field(None, description="Of a tile; default: square")

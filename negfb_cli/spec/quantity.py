@@ -38,7 +38,7 @@ class Quantity(Settings):
     model_config = Settings.model_config | {"coerce_numbers_to_str": True}
 
     of: str | None = Field(None, description="A metric, a final array or a run-table column")
-    case: Annotated[list[str], BeforeValidator(as_list)] | None = Field(
+    case: Annotated[list[str], Field(min_length=1), BeforeValidator(as_list)] | None = Field(
         None, description="The cases to keep; default: all"
     )
     where: dict[str, Any] | None = Field(

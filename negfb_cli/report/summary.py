@@ -1,0 +1,154 @@
+"""A result in words, as `run` and `show` print it. Every run passes here, so it imports little."""
+
+import os
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import click
+import numpy as np
+
+from negfb_cli.report.claims import Finding
+from negfb_cli.report.overview import overview
+from negfb_cli.report.wording import counted, listed, number, setting
+from negfb_cli.results.result import Result
+
+MOST_POINTS, MOST_CAUSES = 12, 6
+WIDTH_IN_A_LOG, NARROWEST = 120, 30
+INDENT = "  "
+
+
+def print_summary(result: Result) -> bool:
+    """Print measured against predicted. True unless a claim failed or a run diverged unforeseen."""
+    facts = overview(result, MOST_POINTS)
+    sections = [_heading(facts), *(_point(point, facts["seeds"]) for point in facts["points"])]
+    sections += [_verdicts(facts), _claims(facts, len(result.header.expect))]
+    echo("\n\n".join(filter(None, map("\n".join, sections))))
+    return bool(facts["passed"])
+
+
+def echo(text: str) -> None:
+    click.echo(text, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def finding_lines(finding: Finding) -> Iterator[str]:
+    word, colour = ("pass", "green") if finding.passed else ("FAIL", "red")
+    first, *rest = paragraph(finding.claim, INDENT * 4)
+    yield f"{INDENT}{click.style(word, fg=colour, bold=True)}  {first.lstrip()}"
+    yield from rest
+    if not finding.passed and finding.claim != finding.expected:
+        yield from paragraph(f"expected {finding.expected}", INDENT * 4)
+    yield from paragraph(f"measured {finding.measured}", INDENT * 4)
+
+
+def paragraph(text: str, indent: str = "", hang: str = "") -> list[str]:
+    """Lines that fit the terminal. Control characters in users' text do not reach it."""
+    printable = "".join(c if c.isprintable() else " " for c in text)
+    return textwrap.wrap(
+        printable,
+        _width(),
+        initial_indent=indent,
+        subsequent_indent=indent + hang,
+        break_long_words=False,
+        break_on_hyphens=False,
+    ) or [""]
+
+
+def _width() -> int:
+    if not sys.stdout.isatty() and "COLUMNS" not in os.environ:
+        return WIDTH_IN_A_LOG
+    return max(NARROWEST, shutil.get_terminal_size().columns)
+
+
+def _bold(text: str) -> Iterator[str]:
+    return (click.style(line, bold=True) for line in paragraph(text))
+
+
+def _tally(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {word}" for word, count in counts.items())
+
+
+def _heading(facts: dict[str, Any]) -> Iterator[str]:
+    runs = counted(facts["runs"], "run")
+    yield from _bold(f"{facts['name']}: {runs} ({_tally(facts['status'])}) in {facts['path']}")
+    if facts["description"]:
+        yield from paragraph(facts["description"])
+    for line in facts["attributes"].get("input", "").splitlines():
+        yield from paragraph(f"input: {line}", hang=INDENT)
+    if (points := facts["runs"] // facts["seeds"]) > len(facts["points"]):
+        shown = f"{len(facts['points'])} of {points:,} cases and sweep points follow"
+        yield from paragraph(f"{shown}; `negfb show --json` has all.")
+
+
+def _point(point: dict[str, Any], seeds: int) -> Iterator[str]:
+    swept = [f"{path} = {setting(value)}" for path, value in point["swept"].items()]
+    if label := ", ".join(filter(None, [point["case"], *swept])):
+        yield from _bold(f"{label}: {_tally(point['verdicts']) or 'unfinished'}")
+    measured = "measured" if seeds == 1 else f"measured (median of {seeds:,})"
+    rows = [[f"at step {point['steps_done']:,}", measured, "seeds within", "predicted"]]
+    for name, values in point["metrics"].items():
+        median, predicted = (_vector(values.get(key)) for key in ("median", "predicted"))
+        rows.append([name, median, _scatter(values) if seeds > 1 else "", predicted])
+    yield from _table(rows)
+    chosen = [f"{path} = {_choice(values)}" for path, values in point["chosen"].items()]
+    if chosen:
+        yield from paragraph(f"chosen: {'; '.join(chosen)}", INDENT, INDENT)
+
+
+def _vector(values: Any) -> str:
+    return "" if values is None else listed([number(value) for value in np.ravel(values)])
+
+
+@np.errstate(all="ignore")
+def _scatter(values: dict[str, Any]) -> str:
+    """How far any seed is from the median, in any component."""
+    if "median" not in values:
+        return ""
+    distances = np.abs(np.subtract([values["min"], values["max"]], values["median"]))
+    return number(float(f"{np.fmax.reduce(distances, axis=None):.2g}"))
+
+
+def _choice(values: list[Any]) -> str:
+    """A chosen setting, which may differ between seeds."""
+    if len(values) > 1 and not isinstance(values[0], str):
+        return f"{number(min(values))} to {number(max(values))}"
+    first = values[0] if isinstance(values[0], str) else setting(values[0])
+    return first if len(values) == 1 else f"{first} (first seed)"
+
+
+def _table(rows: list[list[str]]) -> Iterator[str]:
+    """Empty columns are left out. On a narrow terminal, each row becomes a paragraph."""
+    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    widths = [max(map(len, column)) for column in columns]
+    cells = list(zip(*columns, strict=True))
+    if sum(widths) + len(INDENT) * len(widths) <= _width():
+        for at, row in enumerate(cells):
+            line = INDENT + INDENT.join(map(str.ljust, row, widths)).rstrip()
+            yield line if at else click.style(line, dim=True)
+        return
+    for name, *row in cells[1:]:
+        parts = [f"{head} {cell}" for head, cell in zip(cells[0][1:], row, strict=True) if cell]
+        yield from paragraph(f"{name}: {'; '.join(parts)}", INDENT, INDENT)
+
+
+def _verdicts(facts: dict[str, Any]) -> Iterator[str]:
+    if facts["verdicts"]:
+        yield from _bold(f"verdicts: {_tally(facts['verdicts'])}")
+    for cause in facts["causes"][:MOST_CAUSES]:
+        runs = f"run {cause['first_run']}"
+        runs += f" and {cause['runs'] - 1:,} more" if cause["runs"] > 1 else ""
+        yield from paragraph(f"{cause['verdict']} ({runs}): {cause['cause']}", INDENT, INDENT)
+    if others := len(facts["causes"][MOST_CAUSES:]):
+        yield from paragraph(f"and {counted(others, 'other cause')}, in /runs/cause", INDENT)
+
+
+def _claims(facts: dict[str, Any], count: int) -> Iterator[str]:
+    findings = [Finding(**claim) for claim in facts["claims"]]
+    if findings:
+        yield from _bold(f"claims: {sum(finding.passed for finding in findings)} of {count} hold")
+    elif count:
+        yield from _bold(f"claims: {count} to be checked when all runs have finished")
+    for finding in findings:
+        yield from finding_lines(finding)
