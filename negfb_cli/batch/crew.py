@@ -98,7 +98,7 @@ class _Crew:
 
         if not hasattr(os, "fork") or multiprocessing.current_process().daemon:
             return
-        self.worker.begin()
+        self.worker.store.begin(self.worker.manifest)
         for place in range(1, self.jobs):
             helper = multiprocessing.get_context("fork").Process(target=self._help, args=[place])
             helper.start()

@@ -15,7 +15,7 @@ from negfb_cli.batch.shards import Shard, shard_of
 from negfb_cli.batch.worker import Worker
 from negfb_cli.engine.survey import survey
 from negfb_cli.results.manifest import Manifest
-from negfb_cli.results.result import Result
+from negfb_cli.results.result import Result, load
 from negfb_cli.results.store import Store
 from negfb_cli.spec.spec import Spec
 
@@ -38,7 +38,7 @@ def run_spec(
         while True:
             _make(worker, store.missing(manifest), jobs)
             if store.publish(manifest):
-                return Result(store.path, store.path.open("rb"))
+                return Result.of_file(store.path)
 
 
 def run_shard(spec: Spec, manifest: Manifest, store: Store, shard: Shard, jobs: int | None) -> int:
@@ -47,7 +47,7 @@ def run_shard(spec: Spec, manifest: Manifest, store: Store, shard: Shard, jobs: 
     worker = Worker(spec, manifest, store)
     with _saving(worker):
         if store.missing(manifest) or not store.holds(manifest):
-            worker.begin()
+            store.begin(manifest)
         while True:
             missing = store.missing(manifest)
             own = [i for i in missing if shard_of(i, len(spec), shard.total) == shard.number]
@@ -56,6 +56,16 @@ def run_shard(spec: Spec, manifest: Manifest, store: Store, shard: Shard, jobs: 
             _make(worker, own, jobs)
             worker.save()
             store.look()
+
+
+def collect_parts(path: Path) -> Result:
+    """Merge whatever runs there are into the result file, and open it."""
+    store = Store(path)
+    if not (begun := store.manifests()):
+        return load(path)
+    with _room_needed(store):
+        store.publish(begun[-1], even_incomplete=True)
+    return Result.of_file(store.path)
 
 
 def prepare(
@@ -117,11 +127,20 @@ def _check_writable(output: Path) -> None:
 def _saving(worker: Worker) -> Iterator[None]:
     """Whatever goes wrong, keep the runs that have finished."""
     try:
-        yield
-    except BaseException as error:
+        with _room_needed(worker.store):
+            yield
+    except BaseException:
         with suppress(OSError):
             worker.save()
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            remedy = "what was saved is kept, so make room and run the same command again"
-            raise Refusal(f"{error.strerror}; {remedy}", place=str(worker.store.path)) from None
         raise
+
+
+@contextmanager
+def _room_needed(store: Store) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        remedy = "what was saved is kept, so make room and run the same command again"
+        raise Refusal(f"{os.strerror(error.errno)}; {remedy}", place=str(store.path)) from None

@@ -29,7 +29,6 @@ class Worker:
         self._born = time.monotonic()
         self._due = self._born + min(FIRST_SAVE_SECONDS, self._longest_unsaved)
         self._checkpoint: Path | None = None
-        self._begun = False
 
     def make(self, indices: Iterable[int], go_on: Callable[[int], bool]) -> None:
         """Make runs until `go_on`, which is told the steps made so far, says no.
@@ -54,17 +53,12 @@ class Worker:
             if not go_on(self.steps_done):
                 return
 
-    def begin(self) -> None:
-        if not self._begun:
-            self.store.begin(self.manifest)
-            self._begun = True
-
     def save(self, under_way: tuple[str, Simulation] | None = None) -> None:
         """Write the finished runs, and a checkpoint that replaces the last one."""
         if not (under_way or self.store.unsaved.runs):
             return
         started, outdated = time.monotonic(), self._checkpoint
-        self.begin()
+        self.store.begin(self.manifest)
         if self.store.unsaved.runs:
             self.store.save(self.store.unsaved)
             self.store.unsaved, self._checkpoint = Unsaved(), None

@@ -1,6 +1,8 @@
 """negfb run"""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import click
@@ -16,6 +18,7 @@ from negfb_cli.cli import options
 @options.jobs_option
 @options.force_option
 @click.option("--shard", metavar="I/N", help="Make only share I of N, from 0; then `collect`.")
+@click.option("--task-of", hidden=True)  # in job scripts: the manifest that was submitted
 def run(
     spec: str,
     output: Path | None,
@@ -24,6 +27,7 @@ def run(
     jobs: int | None,
     force: bool,
     shard: str | None,
+    task_of: str | None,
 ) -> None:
     """Run a spec, write its result and compare it with theory.
 
@@ -34,20 +38,40 @@ def run(
     Example:
       negfb run plumbley-fig3 --set rule.alpha=1.5 -o low-threshold.h5
     """
-    from negfb_cli.batch.running import prepare, run_shard, run_spec
-    from negfb_cli.batch.shards import Shard
+    with _requeueing() if task_of else nullcontext():
+        from negfb_cli.batch.running import prepare, run_shard, run_spec
+        from negfb_cli.batch.shards import Shard
+        from negfb_cli.report.references import check_references
 
-    share = None if shard is None else Shard.parse(shard)
-    loaded = options.load_spec(spec, assignments, plugins)
-    if share is None:
-        result = run_spec(loaded, output, plugins=plugins, jobs=jobs, force=force)
-        try:
+        share = None if shard is None else Shard.parse(shard)
+        loaded = options.load_spec(spec, assignments, plugins)
+        check_references(loaded)
+        if share is None:
             from negfb_cli.report.summary import print_summary
-        except ImportError:
-            print(result)
-            return
-        sys.exit(0 if print_summary(result) else 1)
-    manifest, store = prepare(loaded, output, plugins, keeps_earlier=not force)
-    missing = run_shard(loaded, manifest, store, share, jobs)
-    rest = f"{missing:,} runs of other shards are not" if missing else "so are all the others"
-    click.echo(f"shard {shard} is finished; {rest}. `negfb collect` merges them into {store.path}")
+
+            result = run_spec(loaded, output, plugins=plugins, jobs=jobs, force=force)
+            sys.exit(0 if print_summary(result) else 1)
+
+        manifest, store = prepare(loaded, output, plugins, keeps_earlier=not force)
+        if task_of:
+            from negfb_cli.batch.submitting import as_submitted
+
+            manifest = as_submitted(manifest, store, task_of)
+        missing = run_shard(loaded, manifest, store, share, jobs)
+    click.echo(f"shard {shard} is finished; runs that the others still lack: {missing:,}")
+    click.echo(f"`negfb collect` merges the shards into {store.path}")
+
+
+@contextmanager
+def _requeueing() -> Iterator[None]:
+    """USR1 warns a Slurm task of its time limit. After TERM, Slurm itself decides."""
+    from negfb_cli.batch.slurm import requeue_this_task
+    from negfb_cli.batch.stopping import Stopped
+
+    try:
+        yield
+    except Stopped as stopped:
+        if stopped.signal.name == "SIGUSR1":
+            click.echo("the time limit is near; saved, and requeueing", err=True)
+            requeue_this_task()
+        raise

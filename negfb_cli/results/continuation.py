@@ -33,7 +33,7 @@ def final_state(path: Path, run: Run, shapes: dict[str, tuple[int, ...]]) -> dic
 @functools.lru_cache(maxsize=4)
 def _opened(path: Path, version: Stamp, process: int) -> Result:
     """Kept for each process, as forked ones would share a position in the file."""
-    return Result(path, path.open("rb"))
+    return Result.of_file(path)
 
 
 def _counterpart(result: Result, run: Run) -> int:

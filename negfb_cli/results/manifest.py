@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from negfb_cli.base.files import digest, file_digest
+from negfb_cli.inputs.input import open_input
 from negfb_cli.results.keys import variant_keys
 from negfb_cli.results.table import varied_settings
 from negfb_cli.spec.spec import Spec
@@ -24,6 +25,7 @@ class Manifest:
     variant_keys: list[str]
     settings: dict[str, list[Any]]  # `case` and each varied path, with a value a variant
     files: dict[str, str]  # data files and plug-ins, with their hashes
+    input: str  # the sources from files as they were understood, a line each
     command: str
     started: str
     keeps_earlier: bool  # whether runs that the result would drop are kept beside it
@@ -38,6 +40,7 @@ class Manifest:
             variant_keys(spec, plugins),
             {"case": [variant.case for variant in spec.variants]} | varied_settings(spec),
             {str(file.absolute()): file_digest(file) for file in [*spec.files(), *plugins]},
+            _understood(spec),
             shlex.join(sys.argv),
             now(),
             keeps_earlier,
@@ -58,6 +61,13 @@ class Manifest:
 
     def to_json(self) -> str:
         return json.dumps({field.name: getattr(self, field.name) for field in fields(self)})
+
+
+def _understood(spec: Spec) -> str:
+    inputs = (phase.input for variant in spec.variants for phase in variant.settings.phases)
+    distinct = {tuple(input.sources): input for input in inputs}.values()
+    signals = (open_input(input, spec.header.seed).signal for input in distinct)
+    return "\n".join(dict.fromkeys(each.description for each in signals if each.recorded.any()))
 
 
 def now() -> str:

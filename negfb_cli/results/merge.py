@@ -148,6 +148,7 @@ def _attributes(manifest: Manifest) -> dict[str, Any]:
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "name": _storable(manifest.name),
+        "input": _storable(manifest.input),
         "negfb_version": __version__,
         "python_version": platform.python_version(),
         **{f"{name}_version": version for name, version in loaded.items()},

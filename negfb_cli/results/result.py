@@ -5,6 +5,7 @@ import tempfile
 import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
+from os import PathLike
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -21,7 +22,7 @@ from negfb_cli.spec.document import Document, parse_document
 from negfb_cli.spec.spec import Header, Spec, expand, read_header
 
 
-def load(path: str | Path) -> "Result":
+def load(path: str | PathLike[str]) -> "Result":
     """Open a result. Of one that is still being made, this is what has been saved so far."""
     path = Path(path).expanduser()
     store = Store(path)
@@ -32,7 +33,7 @@ def load(path: str | Path) -> "Result":
         return Result(path, preview)
     if not path.exists():
         raise Refusal("no such result; `negfb run` writes one", place=str(path))
-    return Result(path, path.open("rb"))
+    return Result.of_file(path)
 
 
 class Result:
@@ -55,6 +56,11 @@ class Result:
             self.spec_text: str = self._file["spec"][()].decode()
             self._forms: list[Form] = forms_from_json(self._file["index/forms"][()])
             self._form_numbers: Array = self._file["index/form"][()]
+
+    @classmethod
+    def of_file(cls, path: Path) -> Self:
+        """The file alone, whatever parts lie beside it."""
+        return cls(path, path.open("rb"))
 
     def __enter__(self) -> Self:
         return self

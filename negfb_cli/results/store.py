@@ -17,7 +17,6 @@ from pathlib import Path
 from typing import IO, TypeVar
 
 from negfb_cli.base.files import replacing
-from negfb_cli.base.refusal import Refusal
 from negfb_cli.results import parts
 from negfb_cli.results.file import Earlier, stamp
 from negfb_cli.results.manifest import Manifest
@@ -36,6 +35,7 @@ class Store:
         self.folder = self.path.with_name(f"{self.path.name}.parts")
         self.unsaved = Unsaved()
         self.runs: dict[str, Stored] = {}  # by key, the furthest that each run had got
+        self._begun: Manifest | None = None
         self._earlier: Earlier | None = None
         self._parts: dict[Path, Part] = {}
         self._damaged: set[Path] = set()
@@ -81,12 +81,15 @@ class Store:
 
     def begin(self, manifest: Manifest) -> None:
         """Say what the parts are for, so that other commands can show or merge them."""
+        path = self.folder / f"{manifest.identity}.manifest"
 
         def write() -> None:
-            with replacing(self.folder / f"{manifest.identity}.manifest") as temporary:
+            with replacing(path) as temporary:
                 temporary.write_text(manifest.to_json())
 
-        self._persevering(write)
+        if self._begun is not manifest or not path.exists():
+            self._persevering(write)
+            self._begun = manifest
 
     def save(self, runs: Unsaved) -> Path:
         return self._persevering(lambda: runs.save(self.folder))

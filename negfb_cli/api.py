@@ -1,0 +1,61 @@
+"""Running specs and reading results from Python."""
+
+import importlib
+import threading
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from negfb_cli.base.refusal import Refusal
+from negfb_cli.batch.running import output_path, run_spec
+from negfb_cli.report.references import check_references
+from negfb_cli.results.plain import plain
+from negfb_cli.results.result import Result, load
+from negfb_cli.rules.common.plugins import load_plugin
+from negfb_cli.spec.document import Document, read_document
+from negfb_cli.spec.spec import expand
+
+__all__ = ["Refusal", "Result", "load", "run"]
+
+AnyPath = str | PathLike[str]
+_ONE_AT_A_TIME = threading.Lock()  # the limit on BLAS threads holds for the whole process
+
+
+def run(
+    spec: AnyPath | Mapping[str, Any],
+    output: AnyPath | None = None,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    plugins: AnyPath | Iterable[AnyPath] = (),
+    jobs: int | None = None,
+    force: bool = False,
+) -> Result:
+    """Make the runs that `output` lacks, as `negfb run` does, and open the result.
+
+    `spec` is a YAML file, a bundled experiment's name or a dict, in which a NumPy array may stand
+    for a source or a matrix. `overrides` maps dotted paths to values, as --set does. A spec that
+    cannot run raises `Refusal`.
+    """
+    if jobs is not None and not (isinstance(jobs, int) and jobs >= 1):
+        raise Refusal(f"should be a whole number from 1, not {jobs!r}", "jobs")
+    target = None if output is None else Path(output)
+    beside_result = output_path("", target).parent
+    names = [plugins] if isinstance(plugins, str | PathLike) else plugins
+    files = [Path(name).expanduser() for name in names]
+
+    # The last bit of a matrix product depends on the number of threads, which can be limited
+    # only in libraries that are loaded. SciPy has its own.
+    importlib.import_module("scipy.linalg")
+    with _ONE_AT_A_TIME, threadpool_limits(1):
+        for file in files:
+            load_plugin(file)
+        if isinstance(spec, Mapping):
+            document = Document({"name": "spec"} | plain(spec, beside_result), Path.cwd())
+        else:
+            document = read_document(Path(spec))
+        expanded = expand(document.with_overrides(plain(overrides or {}, beside_result)))
+        check_references(expanded)
+        return run_spec(expanded, target, plugins=files, jobs=jobs, force=force)

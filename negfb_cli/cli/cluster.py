@@ -1,0 +1,159 @@
+"""negfb submit, status, cancel and collect"""
+
+import json
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import click
+
+from negfb_cli.cli import options
+
+MOST_CHARACTERS_OF_RUNS = 400
+MOST_FAILURES_SHOWN = 10
+
+
+@click.command()
+@options.spec_argument
+@options.output_option
+@options.set_option
+@options.plugin_option
+@click.option("--tasks", type=click.IntRange(1), metavar="N", help="Default: up to 100.")
+@click.option("-j", "--jobs", type=click.IntRange(1), default=1, metavar="N", help="Cores a task.")
+@click.option("--time", metavar="T", help="A task's time limit, such as 2:00:00. It then requeues.")
+@click.option("--sbatch", multiple=True, metavar="OPTION", help="For sbatch. May be repeated.")
+@options.force_option
+@click.option("--dry-run", is_flag=True, help="Print the job script, and queue nothing.")
+def submit(
+    spec: str,
+    output: Path | None,
+    assignments: tuple[str, ...],
+    plugins: tuple[Path, ...],
+    tasks: int | None,
+    jobs: int,
+    time: str | None,
+    sbatch: tuple[str, ...],
+    force: bool,
+    dry_run: bool,
+) -> None:
+    """Queue a spec's missing runs on Slurm, and return at once.
+
+    The runs are packed into the tasks of a job array, and a last job merges them into one file.
+
+    \b
+    Example:
+      negfb submit sweep.yaml --tasks 50 --time 1:00:00 --sbatch=--partition=short
+    """
+    from negfb_cli.batch.running import prepare
+    from negfb_cli.batch.submitting import Order, Request
+    from negfb_cli.report.references import check_references
+
+    loaded = options.load_spec(spec, assignments, plugins)
+    check_references(loaded)
+    manifest, store = prepare(loaded, output, plugins)
+    passed = [*([f"--time={time}"] if time else []), *sbatch]
+    order = Order(manifest, store, Request(tasks, jobs, passed, plugins, force))
+    if not order.missing:
+        if not dry_run:
+            store.publish(manifest)
+        click.echo(f"nothing to queue: every run of {store.path} is finished")
+    elif not order.tasks:
+        click.echo(f"nothing to queue: the missing runs of {store.path} are in the queue already")
+    elif dry_run:
+        click.echo(order.script(), nl=False)
+    else:
+        placed = order.place()
+        click.echo(f"missing runs: {len(order.missing):,}; tasks queued: {len(order.tasks):,}")
+        click.echo(f"job {placed.array_job} makes them, job {placed.merge_job} writes {store.path}")
+
+
+@click.command()
+@options.result_argument
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every job.")
+def status(file: Path, as_json: bool) -> None:
+    """Say how far a result has got, and why any task failed.
+
+    \b
+    Example:
+      negfb status results/sweep.h5
+    """
+    from negfb_cli.batch.standing import standing
+
+    facts = standing(file)
+    click.echo(json.dumps(facts, indent=2) if as_json else "\n".join(_status_lines(facts)))
+
+
+def _status_lines(facts: dict[str, Any]) -> list[str]:
+    counts = [f"{facts[s]:,} {s}" for s in ("done", "diverged", "partial", "pending") if facts[s]]
+    lines = [f"{facts['name']}: {', '.join(counts)}; {facts['steps_done']:,} steps made"]
+    jobs, states = facts["jobs"], Counter[str]()
+    for job in jobs:
+        reason = f" ({job['reason']})" if job["state"] == "PENDING" and job["reason"] else ""
+        states[job["state"].lower() + reason] += job["task"] is not None
+    if jobs:
+        lines.append("tasks: " + ", ".join(f"{n} {state}" for state, n in (+states).items()))
+    failed = [job for job in jobs if job["failed"]]
+    for job in failed[:MOST_FAILURES_SHOWN]:
+        role = "the merge" if job["task"] is None else f"task {job['task']}"
+        lines += [f"{role} {job['state'].lower()}: {job['cause']}", f"  log: {job['log']}"]
+    if more := failed[MOST_FAILURES_SHOWN:]:
+        lines.append(f"and {len(more)} more, which --json lists")
+    if facts["complete"]:
+        lines.append("the result is complete")
+    elif not facts["partial"] + facts["pending"]:
+        lines.append("every run is finished; `negfb collect` merges them, if no job does")
+    elif failed:
+        lines.append("the same `negfb submit` queues what is missing")
+    return lines
+
+
+@click.command()
+@options.result_argument
+def cancel(file: Path) -> None:
+    """Stop a result's Slurm jobs. Their work is saved.
+
+    \b
+    Example:
+      negfb cancel results/sweep.h5
+    """
+    from negfb_cli.base.refusal import Refusal
+    from negfb_cli.batch.submissions import cancel_jobs
+    from negfb_cli.results.store import Store
+
+    store = Store(file)
+    if not (store.path.exists() or store.folder.exists()):
+        raise Refusal("no such result; name the file that `negfb submit` named", place=str(file))
+    if count := cancel_jobs(store):
+        click.echo(f"jobs cancelled: {count:,}; the same `negfb submit` continues from here")
+    else:
+        click.echo(f"no job is queued or running for {file}")
+
+
+@click.command()
+@options.result_argument
+def collect(file: Path) -> None:
+    """Merge the parts that shards have made into one file.
+
+    Runs that are missing are named, and marked as pending or partial; the exit status is then 1.
+
+    \b
+    Example:
+      negfb run sweep.yaml --shard 0/2 -o out.h5
+      negfb run sweep.yaml --shard 1/2 -o out.h5
+      negfb collect out.h5
+    """
+    from negfb_cli.batch.job_scripts import spans
+    from negfb_cli.batch.running import collect_parts
+    from negfb_cli.report.summary import print_summary
+
+    result = collect_parts(file)
+    passed = print_summary(result)
+    statuses = enumerate(result.runs["status"])
+    if missing := [index for index, status in statuses if status in ("pending", "partial")]:
+        named = spans(missing)
+        if len(named) > MOST_CHARACTERS_OF_RUNS:
+            named = named[:MOST_CHARACTERS_OF_RUNS].rpartition(",")[0] + ",..."
+        click.echo(f"missing: {len(missing):,} of {len(result):,} runs, numbered {named}")
+        click.echo("run their shards or submit again, and then collect again")
+    sys.exit(0 if passed and not missing else 1)

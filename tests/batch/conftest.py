@@ -1,0 +1,3 @@
+from controlling import control
+
+__all__ = ["control"]
