@@ -1,16 +1,25 @@
 """Plumbley's decorrelating network."""
 
+import math
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
 
 from negfb_cli.base.arrays import Array
-from negfb_cli.base.refusal import Refusal
 from negfb_cli.inputs.statistics import Statistics
 from negfb_cli.kernels.marking import Fields
 from negfb_cli.kernels.plasticity import hebb
+from negfb_cli.rules.common.decorrelator import (
+    clamped_variances,
+    clamping_gains,
+    clamping_load,
+    require_square,
+)
 from negfb_cli.rules.common.feedback import FeedbackRule, settle
+from negfb_cli.rules.common.rule import Pace
 from negfb_cli.rules.common.start import random_rows
+from negfb_cli.rules.common.threshold import count_above, margin, near_threshold, starved_start
 
 
 class Decorrelation(FeedbackRule):
@@ -24,15 +33,16 @@ class Decorrelation(FeedbackRule):
     """
 
     name = "decorrelation"
+    suits = "spectrum"
     metrics = ("output_eigenvalues", "feedback_eigenvalues")
 
     def fitted(self, data: Statistics) -> Self:
-        if self.size(data) != data.channels:
-            raise Refusal(f"{self.name} has one output a channel; leave this out", "outputs")
+        require_square(self, data)
         return super().fitted(data)
 
     def start(self, data: Statistics, rng: np.random.Generator) -> dict[str, Array]:
-        return {"V": random_rows(self.feedback_shape(data)[1], data, rng).T / 2}
+        size = math.sqrt(max(self.loop_gains(data)[0], 0.25))
+        return {"V": size * random_rows(self.feedback_shape(data)[1], data, rng).T}
 
     @staticmethod
     def step(net: Fields, x: Array, p: Fields, rate: Fields) -> None:
@@ -42,10 +52,22 @@ class Decorrelation(FeedbackRule):
     def filter(self, net: Fields) -> Array:
         return self.settled(net, np.eye(net.V.shape[-2]))
 
+    def loop_gains(self, data: Statistics) -> Array:
+        return clamping_gains(data, self.beta, self.feedback_shape(data)[1])
+
     def predict(self, data: Statistics) -> dict[str, Array | float]:
-        inhibition = np.maximum(np.sqrt(data.eigenvalues / self.beta) - 1, 0)
-        inhibition[self.feedback_shape(data)[1] :] = 0
-        return {
-            "output_eigenvalues": np.sort(data.eigenvalues / (1 + inhibition) ** 2)[::-1],
-            "feedback_eigenvalues": inhibition,
-        }
+        gains = self.loop_gains(data)
+        return {"output_eigenvalues": clamped_variances(data, gains), "feedback_eigenvalues": gains}
+
+    def pace(self, data: Statistics) -> Pace:
+        rate = 0.1 / (self.beta + clamping_load(data, self.loop_gains(data)))
+        slowest = self.beta * margin(data, self.beta, self.feedback_shape(data)[1])
+        return Pace({"V": rate}, relaxation=rate * slowest)
+
+    def diagnose(self, data: Statistics, rates: Mapping[str, float]) -> str | None:
+        interneurons = self.feedback_shape(data)[1]
+        return (
+            starved_start(self, data, count_above(data, self.beta, interneurons))
+            or self.unsettled(data)
+            or near_threshold(data, self.beta, interneurons, "beta")
+        )

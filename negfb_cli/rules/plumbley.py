@@ -15,6 +15,7 @@ from negfb_cli.kernels.plasticity import hebb
 from negfb_cli.rules.common.feedback import FeedbackRule, settle
 from negfb_cli.rules.common.rule import Pace
 from negfb_cli.rules.common.start import random_rows
+from negfb_cli.rules.common.threshold import count_above, margin, near_threshold, starved_start
 from negfb_cli.rules.common.variables import Variable, scratch, weights
 
 
@@ -27,10 +28,12 @@ class Plumbley(FeedbackRule):
 
     A leading component of variance l > alpha gives the output covariance an eigenvalue beta,
     W W^T one of beta l / alpha^2, and V V^T one of l / alpha - 1. The others give zeros.
+    That limit is stable whenever rate.W alpha <= rate.V beta, and least noisy at equality.
     """
 
     name = "plumbley"
     feedforward = True
+    suits = "spectrum"
     metrics = ("output_eigenvalues", "weight_eigenvalues", "feedback_eigenvalues", "subspace_error")
 
     alpha: Positive = Field(description="The input variance below which a component is dropped")
@@ -41,8 +44,10 @@ class Plumbley(FeedbackRule):
         return forward | super().variables(data)
 
     def start(self, data: Statistics, rng: np.random.Generator) -> dict[str, Array]:
-        W = random_rows(self.size(data), data, rng) * math.sqrt(self.beta / self.alpha)
-        return {"W": W, "V": np.eye(*self.feedback_shape(data)) / 2}
+        # Sized for the strongest component, so that no output starts far above beta.
+        gain = max(self.loop_gains(data)[0], 0.25)
+        W = random_rows(self.size(data), data, rng) * math.sqrt((1 + gain) * self.beta / self.alpha)
+        return {"W": W, "V": np.eye(*self.feedback_shape(data)) * math.sqrt(gain)}
 
     @staticmethod
     def step(net: Fields, x: Array, p: Fields, rate: Fields) -> None:
@@ -55,20 +60,59 @@ class Plumbley(FeedbackRule):
         return self.settled(net, net.W)
 
     def active_outputs(self, data: Statistics) -> int:
-        return min(self.size(data), int(np.sum(data.eigenvalues > self.alpha)))
+        return count_above(data, self.alpha, self.size(data))
+
+    def loop_gains(self, data: Statistics) -> Array:
+        return np.maximum(padded(data.eigenvalues, self.size(data)) / self.alpha - 1, 0)
 
     def predict(self, data: Statistics) -> dict[str, Array | float]:
         m, active = self.size(data), data.eigenvalues[: self.active_outputs(data)]
         return {
             "output_eigenvalues": padded(np.full(len(active), self.beta), m),
             "weight_eigenvalues": padded(self.beta * active / self.alpha**2, m),
-            "feedback_eigenvalues": padded(active / self.alpha - 1, m),
+            "feedback_eigenvalues": self.loop_gains(data),
             "subspace_error": 0.0,
         }
 
     def pace(self, data: Statistics) -> Pace:
-        eta = 0.05 / max(data.eigenvalues.sum(), self.alpha)
-        return Pace({"W": eta, "V": eta * self.alpha / self.beta}, relaxation=eta * self.alpha / 4)
+        # When W and V decay alike, the noise that a strong component puts into one cancels that
+        # in the other, so the spread of the active components does not limit the rate.
+        m, active = self.size(data), self.active_outputs(data)
+        weakest = self.alpha * (1 + self.loop_gains(data)[-1])
+        decay = 0.1 / (1 + active + data.eigenvalues[active:].sum() / weakest)
+        rates = {"W": decay / self.alpha, "V": decay / self.beta}
+        return Pace(rates, relaxation=decay * margin(data, self.alpha, m) / 2)
+
+    def ratio_bound(self, data: Statistics) -> float:
+        """The limit is stable if and only if rate.W alpha / (rate.V beta) is below this."""
+        active = data.eigenvalues[: self.active_outputs(data)]
+        if len(active) == 0:
+            return math.inf
+        # Of the active components, the two furthest apart are the first to start spinning.
+        total, gap = active[0] + active[-1], active[0] - active[-1]
+        of_pair = total * (total - 2 * self.alpha) / gap**2 if gap else math.inf
+        of_silent = active[0] / (active[0] - self.alpha)
+        return float(min(of_pair, of_silent) if len(active) < self.size(data) else of_pair)
 
     def diagnose(self, data: Statistics, rates: Mapping[str, float]) -> str | None:
-        return None
+        active, (m, interneurons) = self.active_outputs(data), self.feedback_shape(data)
+        if interneurons < active:
+            return (
+                f"{active} components lie above alpha, but the interneurons can hold down only "
+                f"{interneurons}; set interneurons to {active} or more"
+            )
+        return (
+            starved_start(self, data, active)
+            or self.unsettled(data)
+            or self._spinning(data, rates)
+            or near_threshold(data, self.alpha, m, "alpha")
+        )
+
+    def _spinning(self, data: Statistics, rates: Mapping[str, float]) -> str | None:
+        bound = self.ratio_bound(data) * self.beta / self.alpha
+        if not rates["W"] > bound * rates["V"]:
+            return None
+        return (
+            f"rate.W / rate.V is past the stability bound of {bound:.4g}, so the weights spin; "
+            f"up to beta / alpha = {self.beta / self.alpha:.4g} is always stable"
+        )

@@ -1,0 +1,30 @@
+"""How much of the bars problem a network has solved."""
+
+import numpy as np
+
+from negfb_cli.base.arrays import Array
+from negfb_cli.inputs.input import Input
+from negfb_cli.inputs.sources.bars import bar_patterns
+from negfb_cli.metrics.metric import Metric, Snapshots
+from negfb_cli.rules.common.rule import Rule
+
+MATCH = 0.9
+
+
+class BarsFound(Metric):
+    """The number of bars with which some row of W has a cosine above 0.9."""
+
+    name = "bars_found"
+
+    def unsuitable(self, rule: Rule, input: Input) -> str | None:
+        if bar_patterns(input.seen) is None:
+            return "the input is not bars"
+        W = rule.variables(input.seen).get("W")
+        return None if W and W.axes[1:] == ("channel",) else f"{rule.name} has no matrix W"
+
+    def measure(self, snapshots: Snapshots) -> Array:
+        bars, W = bar_patterns(snapshots.input.seen), snapshots.net.W
+        assert bars is not None
+        lengths = np.linalg.norm(W, axis=-1, keepdims=True) * np.linalg.norm(bars, axis=-1)
+        overlaps = W @ bars.T
+        return np.asarray((overlaps > MATCH * lengths).any(axis=-2).sum(axis=-1), float)

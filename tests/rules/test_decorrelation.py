@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from contract import RuleContract
+from support import outcome, spec_of, values
+
+from negfb_cli.base.refusal import Refusal
+
+SPEC = {
+    "rule": {"name": "decorrelation"},
+    "input": {
+        "sources": {"kind": "gaussian", "variances": [9, 4, 1.5, 0.5]},
+        "mixing": {"kind": "orthogonal"},
+    },
+    "schedule": {
+        "steps": 100_000,
+        "rate": {"V": 0.005},
+        "decay": {"kind": "inverse-time", "steps": 1000},
+    },
+}
+
+
+class TestDecorrelation(RuleContract):
+    spec = SPEC
+
+    def changes(self, state, x, random):
+        V = state["V"]
+        y = np.linalg.solve(np.eye(4) + V @ V.T, x)
+        return {"V": (np.outer(y, y) - np.eye(4)) @ V}
+
+
+def test_two_interneurons_clamp_the_two_leading_components():
+    schedule = {"steps": 2000, "mean_field": True}
+    result = outcome(SPEC | {"schedule": schedule}, {"rule.interneurons": 2})
+    for metric, limit in {"output": [1.5, 1, 1, 0.5], "feedback": [2, 1, 0, 0]}.items():
+        np.testing.assert_allclose(values(result, f"theory/{metric}_eigenvalues"), limit)
+        final = values(result, f"curves/{metric}_eigenvalues")[-1]
+        np.testing.assert_allclose(final, limit, atol=1e-9)
+
+
+def test_feedback_that_starts_at_zero_is_named_as_the_cause():
+    result = outcome(SPEC, {"rule.init.V": {"kind": "constant", "scale": 0}})
+    assert result.verdict == "elsewhere"
+    assert "V starts at rank 0" in result.cause
+
+
+def test_another_number_of_outputs_is_refused():
+    with pytest.raises(Refusal, match="one output a channel"):
+        spec_of(SPEC, {"rule.outputs": 2})
