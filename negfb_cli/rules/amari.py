@@ -6,7 +6,8 @@ from typing import Self
 from negfb_cli.base.arrays import Array
 from negfb_cli.inputs.statistics import Statistics
 from negfb_cli.kernels.marking import Fields
-from negfb_cli.rules.common.infomax import InfomaxRule, natural_gradient, natural_pace
+from negfb_cli.rules.common.ica_pace import natural_pace
+from negfb_cli.rules.common.infomax import InfomaxRule, natural_gradient
 from negfb_cli.rules.common.rule import Pace
 from negfb_cli.rules.common.variables import Variable, scratch
 
@@ -47,4 +48,4 @@ class Amari(InfomaxRule):
         return super().impossible(data)
 
     def pace(self, data: Statistics) -> Pace:
-        return natural_pace("W", data, self.size(data))
+        return natural_pace(data, self.size(data))

@@ -7,10 +7,10 @@ from negfb_cli.inputs.statistics import Statistics
 from negfb_cli.kernels.linear import copy, invert, matvec
 from negfb_cli.kernels.marking import Fields
 from negfb_cli.kernels.plasticity import hebb_row
+from negfb_cli.rules.common.ica_pace import gradient_pace
 from negfb_cli.rules.common.infomax import InfomaxRule
 from negfb_cli.rules.common.priors import scores
 from negfb_cli.rules.common.rule import Pace
-from negfb_cli.rules.common.separability import mean_variance
 from negfb_cli.rules.common.variables import Variable, scratch
 
 
@@ -54,5 +54,5 @@ class BellSejnowski(InfomaxRule):
             hebb_row(net.W, i, -net.g[i], x, rate.W)
 
     def pace(self, data: Statistics) -> Pace:
-        v = mean_variance(data)
-        return Pace({"W": 0.01 / self.size(data) / v}, 0.00003 / self.size(data), {"W": v**-0.5})
+        m = self.size(data)
+        return gradient_pace(data, 0.03 / (m + 2), 0.2, 10 + m, drag=2)

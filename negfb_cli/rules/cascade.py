@@ -11,6 +11,7 @@ from negfb_cli.kernels.linear import matvec, residual
 from negfb_cli.kernels.marking import Fields
 from negfb_cli.kernels.plasticity import hebb
 from negfb_cli.rules.common.ica import PriorRule
+from negfb_cli.rules.common.ica_pace import natural_pace
 from negfb_cli.rules.common.infomax import natural_gradient
 from negfb_cli.rules.common.rule import Pace
 from negfb_cli.rules.common.start import random_rows
@@ -71,8 +72,12 @@ class Cascade(PriorRule):
 
     def pace(self, data: Statistics) -> Pace:
         m = self.size(data)
+        second, rate = natural_pace(data, m), 0.05 / data.eigenvalues.sum()
+        assert second.relaxation and second.sizes
+        # With an output for every component, W has nothing to choose and needs no time.
+        gap = data.eigenvalues[m - 1] - data.eigenvalues[m] if m < data.rank else math.inf
         return Pace(
-            {"W": 0.05 / data.eigenvalues.sum(), "V": 0.01 / m},
-            0.0001 / m,
-            {"W": 1.0, "V": data.eigenvalues[m - 1] ** -0.5},
+            {"W": rate, "V": second.rates["W"]},
+            min(second.relaxation, rate * max(gap, data.eigenvalues[m - 1] / 10)),
+            {"W": 1.0, "V": second.sizes["W"]},
         )

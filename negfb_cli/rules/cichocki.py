@@ -11,9 +11,10 @@ from negfb_cli.kernels.linear import matvec
 from negfb_cli.kernels.marking import Fields
 from negfb_cli.kernels.plasticity import hebb_row, nudge
 from negfb_cli.rules.common.ica import PriorRule
+from negfb_cli.rules.common.ica_pace import separating_pace
 from negfb_cli.rules.common.priors import scores
 from negfb_cli.rules.common.rule import Pace
-from negfb_cli.rules.common.separability import mean_variance
+from negfb_cli.rules.common.separability import condition, mean_variance
 
 
 class Cichocki(PriorRule):
@@ -49,8 +50,8 @@ class Cichocki(PriorRule):
             nudge(net.W, i, i, 1.0, rate.W)
 
     def pace(self, data: Statistics) -> Pace:
-        size = mean_variance(data) ** -0.5
-        return Pace({"W": 0.01 / self.size(data) * size}, 0.00003 / self.size(data), {"W": size})
+        m, row = self.size(data), mean_variance(data) ** -0.5
+        return separating_pace(0.005 / m, 0.02, 10 + m + 2 * condition(data), unit=row, row=row)
 
     def awkward(self, data: Statistics) -> str | None:
         return super().awkward(data) or (

@@ -1,5 +1,8 @@
 """The error-gated Hebbian rule, from independent to principal components."""
 
+import math
+from collections.abc import Mapping
+
 import numpy as np
 from pydantic import Field
 
@@ -11,6 +14,7 @@ from negfb_cli.kernels.marking import Fields
 from negfb_cli.kernels.plasticity import hebb
 from negfb_cli.rules.common.gated import GatedRule
 from negfb_cli.rules.common.priors import scores
+from negfb_cli.rules.common.rule import Pace
 from negfb_cli.rules.common.separability import GAUSSIAN, source_kurtosis, typical_samples
 from negfb_cli.rules.common.start import random_rows
 from negfb_cli.rules.common.variables import Variable, memory, scratch
@@ -81,10 +85,37 @@ class EghrBeta(GatedRule):
         return np.array([of(W @ x) for W in net.W])
 
     def predict(self, data: Statistics) -> dict[str, Array | float]:
-        if self.beta == 1 and (np.abs(source_kurtosis(data, data.rank)) < GAUSSIAN).all():
+        if self.beta == 1 and _gaussian(data):
             principal = padded(data.eigenvalues, self.size(data))
             return {"subspace_error": 0.0, "output_eigenvalues": principal}
         return super().predict(data) if self.beta == 0 else {}
 
-    def diagnose(self, data, rates):
-        return super().diagnose(data, rates) if self.beta == 0 else None
+    def diagnose(self, data: Statistics, rates: Mapping[str, float]) -> str | None:
+        if self.beta == 0:
+            return super().diagnose(data, rates)
+        if self.beta < 1:
+            return "between beta 0 and 1, sources compete by both variance and kurtosis"
+        if not _gaussian(data):
+            return (
+                "unless the input is Gaussian, beta = 1 ranks sources by variance^2 (kurtosis + 2)"
+            )
+        return None
+
+    def pace(self, data: Statistics) -> Pace:
+        """The two terms' noises add, and so do the reciprocals of their safe rates."""
+        independent, variances = super().pace(data), data.eigenvalues
+        safe = 0.02 / (variances.sum() * math.sqrt(np.sum(variances**2)))
+        if self.beta == 1:
+            return Pace(
+                {"W": safe}, safe * variances[self.active_outputs(data) - 1] ** 2 / 4, {"W": 1.0}
+            )
+        share = 1 / (1 - self.beta + self.beta * independent.rates["W"] / safe)
+        assert independent.relaxation
+        return independent._replace(
+            rates={"W": share * independent.rates["W"]},
+            relaxation=share * (1 - self.beta) * independent.relaxation,
+        )
+
+
+def _gaussian(data: Statistics) -> bool:
+    return bool((np.abs(source_kurtosis(data, data.rank)) < GAUSSIAN).all())

@@ -34,6 +34,7 @@ class FoldiakIca(SeparatingRule):
     name = "foldiak-ica"
     citation = "Foldiak 1990, Biological Cybernetics 64"
     provenance = "A reconstruction, with continuous activities; not checked against the source."
+    suits = "rotated-sources"
     usable_condition = 1.0
 
     p: Annotated[Number, Field(gt=0, lt=1)] = Field(0.1, description="The mean activity aimed at")

@@ -11,10 +11,10 @@ from negfb_cli.inputs.statistics import Statistics
 from negfb_cli.kernels.linear import matvec
 from negfb_cli.kernels.marking import Fields
 from negfb_cli.kernels.plasticity import hebb, hebb_row, nudge
+from negfb_cli.rules.common.ica_pace import gradient_pace
 from negfb_cli.rules.common.infomax import InfomaxRule
 from negfb_cli.rules.common.priors import scores
 from negfb_cli.rules.common.rule import Pace
-from negfb_cli.rules.common.separability import mean_variance
 from negfb_cli.rules.common.variables import Variable, memory, scratch, weights
 
 LAG = 0.1  # the share of the last sample's activity that v may keep unharmed
@@ -65,8 +65,11 @@ class LinskerIca(InfomaxRule):
         hebb(net.W, post=net.g, pre=x, rate=rate.W)
 
     def pace(self, data: Statistics) -> Pace:
-        v, m = mean_variance(data), self.size(data)
-        return Pace({"W": 0.001 / m / v, "Q": 0.01 / m}, 0.00001 / m, {"W": v**-0.5, "Q": 1.0})
+        m = self.size(data)
+        safe = 0.01 / (m + 2)
+        pace = gradient_pace(data, safe, 0.03, 10 + m, drag=8)
+        # Q must keep up with W. Any clip would bias it, and it cannot run away.
+        return pace._replace(rates=pace.rates | {"Q": 10 * safe})
 
     def awkward(self, data: Statistics) -> str | None:
         if np.abs(1 - self.a / self.tau) ** self.iterations > LAG:

@@ -4,8 +4,9 @@ import numpy as np
 
 from negfb_cli.inputs.statistics import Statistics
 from negfb_cli.rules.common.ica import PriorRule
+from negfb_cli.rules.common.ica_pace import gradient_pace
 from negfb_cli.rules.common.rule import Pace
-from negfb_cli.rules.common.separability import GAUSSIAN, mean_variance, source_kurtosis
+from negfb_cli.rules.common.separability import GAUSSIAN, source_kurtosis
 
 
 class GatedRule(PriorRule):
@@ -20,5 +21,8 @@ class GatedRule(PriorRule):
         return super().impossible(data)
 
     def pace(self, data: Statistics) -> Pace:
-        v = mean_variance(data)
-        return Pace({"W": 0.004 / self.size(data) / v}, 0.00003 / self.size(data), {"W": v**-0.5})
+        # The gate sums the noise of all outputs, which costs a second factor of m.
+        m = self.size(data)
+        if self.tails() > 0:
+            return gradient_pace(data, 0.04 / (m * (m + 2)), 0.2 / m, 10 + m, drag=3)
+        return gradient_pace(data, 0.15 / (m * (m + 6)), 0.2 / m, 10 + 3 * m, drag=8)

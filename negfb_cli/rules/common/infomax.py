@@ -9,7 +9,6 @@ from negfb_cli.kernels.marking import Fields, kernel
 from negfb_cli.kernels.plasticity import hebb_row
 from negfb_cli.rules.common.ica import PriorRule
 from negfb_cli.rules.common.priors import scores
-from negfb_cli.rules.common.rule import Pace
 from negfb_cli.rules.common.separability import typical_samples
 
 
@@ -29,7 +28,3 @@ def natural_gradient(net: Fields, W: Array, x: Array, p: Fields, rate: Fields) -
     vecmat(net.u, W, net.back)
     for i in range(len(net.g)):
         hebb_row(W, i, -net.g[i], net.back, rate, -1.0)
-
-
-def natural_pace(name, data, m):
-    return Pace({name: 0.01 / m}, 0.0001 / m, {name: data.eigenvalues[data.rank - 1] ** -0.5})
