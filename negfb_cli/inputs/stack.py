@@ -1,12 +1,14 @@
 """Several entries of `input.sources`, side by side as one signal."""
 
+import copy
 from collections.abc import Hashable
 
 import numpy as np
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.base.refusal import dotted, under
-from negfb_cli.inputs.recorded import FileSource, check_width, open_together
+from negfb_cli.inputs.files.recording import Recording
+from negfb_cli.inputs.recorded import FileSource, Recorded, check_width, open_together
 from negfb_cli.inputs.source import Sampler, Signal, Source
 from negfb_cli.kernels.random import Stream
 
@@ -64,3 +66,15 @@ class Stack(Signal):
 
     def differenced(self) -> Signal:
         return Stack([part.differenced() for part in self.parts], self.columns)
+
+
+def in_order(signal: Signal) -> tuple[Signal, list[Recording]]:
+    """The signal with its files played from start to end, and those files' recordings."""
+    if isinstance(signal, Stack):
+        parts, recordings = zip(*map(in_order, signal.parts), strict=True)
+        return Stack(list(parts), signal.columns), [each for own in recordings for each in own]
+    if not isinstance(signal, Recorded):
+        return signal, []
+    played = copy.copy(signal)
+    played.order = "sequential"
+    return played, [signal.recording]

@@ -1,0 +1,44 @@
+"""`negfb export`."""
+
+from pathlib import Path
+
+import click
+
+from negfb_cli.cli.options import plugin_option, result_argument
+
+
+@click.command()
+@result_argument
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to write in. Default: <stem>-export, beside the result.",
+)
+@click.option(
+    "--run",
+    "runs",
+    multiple=True,
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="A run whose signals to write. May be repeated. Default: the first of each case.",
+)
+@plugin_option
+def export(
+    file: Path, output: Path | None, runs: tuple[int, ...], plugins: tuple[Path, ...]
+) -> None:
+    """Write a result's tables as CSV, and its separated pictures, clips, sounds or arrays.
+
+    \b
+    Example:
+      negfb export results/eghr-images.h5 -o separated
+    """
+    from negfb_cli.report.export.everything import export_result
+    from negfb_cli.results.result import load
+    from negfb_cli.rules.common.plugins import load_plugin
+
+    for plugin in plugins:
+        load_plugin(plugin)
+    with load(file) as result:
+        for line in export_result(result, output or file.with_name(f"{file.stem}-export"), runs):
+            click.echo(line)
