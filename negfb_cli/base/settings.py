@@ -59,7 +59,12 @@ class Settings(BaseModel):
 
     def files(self) -> Iterator[Path]:
         """Every file that these settings name, at any depth."""
-        return _files(self)
+        return (value for value in _walk(self) if isinstance(value, Path))
+
+    @cached_property
+    def classes(self) -> frozenset[type]:
+        """Of these settings and all within. A plug-in loaded again has new ones."""
+        return frozenset(type(value) for value in _walk(self) if isinstance(value, Settings))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -69,7 +74,9 @@ class Settings(BaseModel):
         return hash(self.fingerprint)
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and other.fingerprint == self.fingerprint
+        if not isinstance(other, Settings):
+            return NotImplemented
+        return other.fingerprint == self.fingerprint and other.classes == self.classes
 
 
 def _comparable(value: object) -> object:
@@ -85,14 +92,14 @@ def _comparable(value: object) -> object:
     return value
 
 
-def _files(value: object) -> Iterator[Path]:
+def _walk(value: object) -> Iterator[object]:
+    yield value
     match value:
-        case Path():
-            yield value
         case Settings():
-            yield from _files(value.values())
+            yield from _walk(value.values())
         case dict():
-            yield from _files(list(value.values()))
+            yield from _walk(list(value.values()))
         case list() | tuple():
             for item in value:
-                yield from _files(item)
+                if not isinstance(item, float):
+                    yield from _walk(item)

@@ -8,12 +8,13 @@ import numpy as np
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.engine.layout import Layout
+from negfb_cli.kernels.linear import copy
 from negfb_cli.kernels.marking import kernel
 from negfb_cli.kernels.memory import words, working_copy
 from negfb_cli.kernels.native import Native
 from negfb_cli.rules.common.rule import Rule
 
-STACK_BYTES = 2**16
+STACK_BYTES = 2**11
 WEIGHTS, SIZE, ETA, TOTAL = range(4)
 
 
@@ -61,9 +62,9 @@ def compiled_loop(rule: type[Rule], layout: Layout, mode: Mode) -> Native:
                 finish(machine.net, machine.p)
             done = end
             if stop < len(stops):
-                copies[stop] = machine.net
+                copy(memory, copies[stop])
         if on_stack:
-            machines[0] = machine
+            copy(memory, words(machines))
 
     return Native(learn)
 

@@ -54,9 +54,9 @@ class Machine:
         return good, self._run(block.between(0, good), stops[stops <= good])
 
     def _run(self, block: Block, stops: Array = NO_STOPS) -> Array:
-        copies = np.empty(len(stops), self.layout.net)
+        copies = np.empty((len(stops), len(self.words)))
         self.loop(self.record, block.samples, block.draws, block.factors, stops, copies)
-        return copies
+        return copies.reshape(-1).view(self.layout.net)
 
     def _finite(self) -> bool:
         return bool(np.isfinite(self.words[: self.layout.kept_words]).all())

@@ -117,11 +117,11 @@ def plan_run(run: Run) -> Plan:
         inputs = []
         for at, phase in enumerate(settings.phases):
             with _in_phase(at, phase), under("input"):
-                inputs.append(open_input(phase.input, run.seed))
+                inputs.append(open_input(phase.rule.adapted(phase.input), run.seed))
         probes = []
         for name, probe in settings.probes.items():
             with under("record", "probes", name):
-                probes.append((name, open_input(probe, run.seed)))
+                probes.append((name, open_input(settings.rule.adapted(probe), run.seed)))
         return _plan(settings, tuple(inputs), tuple(probes))
 
 
@@ -182,7 +182,7 @@ def _stage(settings: RunSettings, phase: Phase, input: Input, probes: dict[str, 
     layout = Layout(tuple(variables.items()), constants, mode.summed)
     wanted = settings.record.metrics
     if wanted is None:
-        wanted = [METRICS.find(name).model_construct() for name in rule.metrics]
+        wanted = [METRICS.find(name).model_construct() for name in rule.default_metrics(data)]
     metrics = _suitable(wanted, rule, input)
     pacing = Rates(rates, decay, clip)
     return Stage(phase, input, rule, pacing, decays_alone, layout, mode, metrics, probes, chosen)

@@ -28,17 +28,20 @@ def judge(stage: Stage, states: Snapshots) -> Verdict:
     """`states` holds the run's first state, and then its last few."""
     missed = _missed(stage, states)
     distance, straightness = _movement(stage, states)
-    if not stage.expectations:
-        return Verdict("unpredicted")
-    if not missed and distance < RESTLESS:
+    if stage.expectations and not missed and distance < RESTLESS:
         return Verdict("reached")
-    known = stage.rule.diagnose(stage.input.seen, stage.pacing.rates)
+    motion = ""
     if distance > STILL and straightness > STRAIGHT:
-        return Verdict("moving", known or "the weights are still drifting; give it more steps")
-    if not distance < RESTLESS:
-        return Verdict("moving", known or "the weights do not come to rest; lower the rate")
+        motion = "the weights are still drifting; give it more steps"
+    elif not distance < RESTLESS:
+        motion = "the weights do not come to rest; lower the rate"
+    cause = stage.rule.diagnose(stage.input.seen, stage.pacing.rates) or motion
+    if not stage.expectations:
+        return Verdict("unpredicted", cause)
+    if motion:
+        return Verdict("moving", cause)
     guess = "the rate may be too high to settle closer, or the run too short to leave a plateau"
-    return Verdict("elsewhere", known or f"{' and '.join(missed)} missed the prediction; {guess}")
+    return Verdict("elsewhere", cause or f"{' and '.join(missed)} missed the prediction; {guess}")
 
 
 def explain_divergence(plan: Plan, stage: Stage, step: int) -> Verdict:

@@ -40,18 +40,18 @@ class Input:
     @functools.cached_property
     def raw(self) -> Statistics:
         """The unprocessed channels, on which metrics are taken."""
-        return self._statistics(differenced=False, whitening=None)
+        return self._statistics(processed=False)
 
     @functools.cached_property
     def seen(self) -> Statistics:
         """The channels that the rule learns from."""
         if not self.settings.preprocess:
             return self.raw
-        return self._statistics(self.differenced, self.whitening)
+        return self._statistics(processed=True)
 
     def sampler(self, seed: int) -> Sampler:
         """The samples that the run with this seed learns from."""
-        return self._sampler(Stream((seed, "samples")), self.differenced, self.whitening)
+        return self._sampler(self.seen.signal, Stream((seed, "samples")), processed=True)
 
     def trained_on(self, training: "Input") -> "Input":
         """This input as a network trained on another meets it: with that one's mean and scale."""
@@ -60,8 +60,8 @@ class Input:
             signal = _rescaled(signal, training.signal)
         return replace(self, signal=signal, whitening=training.whitening)
 
-    def _sampler(self, stream: Stream, differenced: bool, whitening: Array | None) -> Sampler:
-        signal = _differenced(self.signal) if differenced else self.signal
+    def _sampler(self, signal: Signal, stream: Stream, processed: bool) -> Sampler:
+        differenced, whitening = self._processing(processed)
         sources, noise = signal.sampler(stream), stream.branch("noise")
         deviation = math.sqrt(self.settings.noise)
 
@@ -76,7 +76,12 @@ class Input:
 
         return draw
 
-    def _statistics(self, differenced: bool, whitening: Array | None) -> Statistics:
+    def _processing(self, processed: bool) -> tuple[bool, Array | None]:
+        return (self.differenced, self.whitening) if processed else (False, None)
+
+    def _statistics(self, processed: bool) -> Statistics:
+        differenced, whitening = self._processing(processed)
+        signal = _differenced(self.signal) if differenced else self.signal
         mixing, noise = self.mixing, None
         if self.settings.noise:
             noise = self.settings.noise * (1 + differenced) * np.eye(len(self.mean))
@@ -86,14 +91,15 @@ class Input:
 
         @functools.lru_cache(maxsize=2)
         def sample(count: int) -> Array:
-            return self._sampler(Stream(("typical",)), differenced, whitening)(0, count)
+            return self._sampler(signal.shuffled(), Stream(("typical",)), processed)(0, count)
 
         return Statistics(
-            _differenced(self.signal) if differenced else self.signal,
+            signal,
             mixing,
             noise,
             sources_known=self.mixing is not None or not self.signal.recorded.any(),
             sample=sample,
+            sources=tuple(self.settings.sources),
             landscape=self.settings.landscape,
         )
 

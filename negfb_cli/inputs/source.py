@@ -36,6 +36,10 @@ class Signal(ABC):
     def differenced(self) -> "Signal":
         """The differences of neighbouring samples."""
 
+    def shuffled(self) -> "Signal":
+        """The same samples in an order of which any stretch is typical."""
+        return self
+
 
 class Source(Settings):
     """The settings of one entry of `input.sources`. The docstring is shown by `negfb list`."""

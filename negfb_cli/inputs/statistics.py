@@ -8,7 +8,7 @@ import numpy as np
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.inputs.landscapes import Landscape
-from negfb_cli.inputs.source import Signal
+from negfb_cli.inputs.source import Signal, Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +20,7 @@ class Statistics:
     noise_covariance: Array | None
     sources_known: bool  # False for recordings that came already mixed
     sample: Callable[[int], Array]  # that many typical samples; not those that a run learns from
+    sources: tuple[Source, ...] = ()
     landscape: Landscape | None = None  # a search rule's input, which has no channels
 
     @property

@@ -18,7 +18,7 @@ from negfb_cli.spec.validation import validated
 
 SECTIONS = ("rule", "input", "schedule", "record")
 _PHASE_KEYS = ("steps", "rate", "decay", "rule", "input")
-_FIXED_IN_A_RUN = ("rule.name", "rule.init")
+_FIXED_IN_A_RUN = ("rule.name", "rule.init", "rule.dt")
 
 
 class Phase(Settings):

@@ -13,6 +13,7 @@ from negfb_cli.base.catalogue import Catalogue
 from negfb_cli.base.paths import File
 from negfb_cli.base.refusal import Refusal
 from negfb_cli.base.settings import Count, NonNegative, Settings
+from negfb_cli.inputs.settings import InputSettings
 from negfb_cli.inputs.statistics import Statistics
 from negfb_cli.kernels.marking import Fields
 from negfb_cli.rules.common.start import Start
@@ -67,6 +68,13 @@ class Rule(Settings):
     def size(self, data: Statistics) -> int:
         """The number of outputs."""
         return self.outputs or data.channels
+
+    def adapted(self, input: InputSettings) -> InputSettings:
+        """The input with whatever it takes from the rule, such as the length of a step."""
+        return input
+
+    def default_metrics(self, data: Statistics) -> tuple[str, ...]:
+        return self.metrics
 
     def fitted(self, data: Statistics) -> Self:
         """Refuse an input that the rule cannot run on, and choose parameters left open."""
