@@ -1,5 +1,6 @@
 """The rate, decay and clip of a phase: as stated, or by the one policy for automatic rates."""
 
+import math
 from typing import NamedTuple
 
 from negfb_cli.base.refusal import Refusal, suggestion
@@ -7,9 +8,10 @@ from negfb_cli.inputs.statistics import Statistics
 from negfb_cli.rules.common.rule import Rule
 from negfb_cli.spec.schedule import Decay, Geometric, Schedule
 
-TIME_CONSTANTS = 50  # of the slowest error in a run; a faster rate would only add noise
+AMPLE = 50  # time constants of the slowest error, beyond which a run can afford to slow down
+HELD_SHARE = 0.5  # of the run, before the rate starts to fall
+FINAL_SHARE = 0.02  # of the rate, at most, that is left at the end
 CLIP_SHARE = 0.3
-ANNEALING = Geometric.model_construct(kind="geometric", after=0.5, to=0.02)
 
 
 class Rates(NamedTuple):
@@ -19,18 +21,26 @@ class Rates(NamedTuple):
 
 
 def automatic(rule: Rule, data: Statistics, schedule: Schedule, steps: int) -> Rates:
-    """As fast as is safe, but no faster than the run's length calls for; then annealed."""
+    """As fast as is safe in a short run, slower in a long one, and annealed if there is noise."""
     pace = rule.pace(data)
     if pace.relaxation is None:
         return Rates(pace.rates, None, None)
+    clip = None
+    if pace.sizes:
+        clip = {name: _rounded(CLIP_SHARE * size) for name, size in pace.sizes.items()}
     if schedule.mean_field:
-        speed, decay = pace.headroom, None
-    else:
-        safe = min(schedule.batch_size, pace.headroom)
-        speed, decay = min(safe, TIME_CONSTANTS / (steps * pace.relaxation)), ANNEALING
-    rates = {name: _rounded(rate * speed) for name, rate in pace.rates.items()}
-    clip = pace.sizes and {name: _rounded(CLIP_SHARE * size) for name, size in pace.sizes.items()}
-    return Rates(rates, decay, clip or None)
+        return Rates(_scaled(pace.rates, pace.headroom), None, clip)
+
+    # Averaging removes the limit that noise sets, and leaves that of the mean update.
+    noise = 1 / schedule.batch_size
+    speed = 1 / (noise + (1 - noise) / pace.headroom)
+    # Spare length buys both a lower rate and more time constants, so that enough steps make up
+    # for a rule's misjudging either.
+    speed /= math.sqrt(max(1, steps * speed * pace.relaxation / AMPLE))
+    time_constants = steps * speed * pace.relaxation
+    final = _rounded(FINAL_SHARE / max(1, FINAL_SHARE * time_constants))
+    decay = Geometric.model_construct(kind="geometric", after=HELD_SHARE, to=final)
+    return Rates(_scaled(pace.rates, speed), decay, clip)
 
 
 def per_matrix(given: float | dict[str, float], names: list[str], key: str) -> dict[str, float]:
@@ -46,6 +56,13 @@ def per_matrix(given: float | dict[str, float], names: list[str], key: str) -> d
     return {name: given[name] for name in names}
 
 
-def _rounded(value: float) -> float:
+def _scaled(rates: dict[str, float], speed: float) -> dict[str, float]:
+    """Only the first is rounded hard, since stability can hang on their exact ratios."""
+    first = next(iter(rates.values()))
+    speed = _rounded(first * speed) / first
+    return {name: _rounded(rate * speed, digits=6) for name, rate in rates.items()}
+
+
+def _rounded(value: float, digits: int = 3) -> float:
     """Short enough to be read in the run table and typed into a spec."""
-    return float(f"{value:.3g}")
+    return float(f"{value:.{digits}g}")

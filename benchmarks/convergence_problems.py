@@ -1,0 +1,123 @@
+"""Seeded random problems of the kind that a rule declares suitable, with the rate left out."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from negfb_cli.base.arrays import Array
+from negfb_cli.rules.common.rule import RULES
+
+Tree = dict[str, Any]
+
+# Channels and outputs. The lists are short because each new size is compiled.
+SIZES = [(2, 1), (4, 4), (8, 3), (16, 8), (64, 8), (256, 4)]
+SOURCE_COUNTS = [2, 3, 4, 8, 16, 64, 256]
+BAR_SIDES = [4, 8, 16]
+SCALES = (1e-8, 1e6)  # of the input's amplitude
+SPREADS = (3, 1000)  # largest eigenvalue over the smallest that is not zero
+CONDITIONS = (1, 10)
+GAP = 1.25  # the least ratio between a component that is kept and one that is dropped
+
+
+class Units(NamedTuple):
+    """Values on the input's scale, for the parameters of a rule that carry units."""
+
+    threshold: float  # a variance in the middle of a gap in the spectrum
+    variance: float  # within a factor 3 of that
+    outputs: int
+
+
+def _decorrelator(units: Units) -> Tree:
+    return {"outputs": None, "interneurons": units.outputs, "beta": units.threshold}
+
+
+def _threshold_and_cap(units: Units) -> Tree:
+    return {"alpha": units.threshold, "beta": units.variance}
+
+
+# By rule, or by "rule/form" for a further form with a row of its own.
+PARAMETERS: dict[str, Callable[[Units], Tree]] = {
+    "decorrelation": _decorrelator,
+    "double-feedback": _threshold_and_cap,
+    "indirect-feedback": _decorrelator,
+    "lateral-inhibition": lambda units: {"outputs": None, "beta": units.variance},
+    "lateral-inhibition/barlow-foldiak": lambda _: {"outputs": None},
+    "linsker-infomax": lambda units: {"output_noise": units.threshold},
+    "plumbley": _threshold_and_cap,
+    "similarity-matching/hard-threshold": lambda units: {"alpha": units.threshold},
+    "similarity-matching/soft-threshold": lambda units: {"alpha": units.threshold},
+    "similarity-matching/whitening": lambda _: {},
+}
+
+
+def rows() -> list[str]:
+    """Every rule that makes a claim, and its other forms."""
+    return sorted({name for name, rule in RULES.all().items() if rule.suits} | PARAMETERS.keys())
+
+
+def problem(row: str, seed: int, largest: int) -> Tree:
+    """A spec without a schedule. Rules that suit one kind of input meet the same problems."""
+    name, _, form = row.partition("/")
+    rng = np.random.default_rng(seed)
+    scale = _log_uniform(rng, *SCALES)
+    match kind := RULES.find(name).suits:
+        case "spectrum" | "full-rank":
+            channels, outputs = _in_turn([s for s in SIZES if s[0] <= largest], seed)
+            outputs = 1 if name == "oja" else outputs
+            input, units = _spectrum(rng, scale, channels, outputs, kind == "full-rank")
+            rule = {"outputs": units.outputs} | ({"form": form} if form else {})
+            rule |= PARAMETERS[row](units) if row in PARAMETERS else {}
+        case "sources" | "rotated-sources":
+            count = _in_turn([n for n in SOURCE_COUNTS if n <= largest], seed)
+            input, rule = _sources(rng, scale, count, kind), {}
+        case "bars":
+            side = _in_turn([n for n in BAR_SIDES if n * n <= max(largest, 16)], seed)
+            input, rule = {"sources": {"kind": "bars", "size": side}}, {"outputs": 3 * side}
+        case _:
+            raise SystemExit(f"{name} declares no input that suits its automatic rate")
+    return {"seed": seed, "rule": {"name": name} | rule, "input": input, "record": {"points": 1}}
+
+
+def _spectrum(
+    rng: np.random.Generator, scale: float, channels: int, outputs: int, full_rank: bool
+) -> tuple[Tree, Units]:
+    deficient = rng.random() < 0.25 and not full_rank
+    rank = channels - channels // 4 if deficient else channels
+    kept = min(outputs, rank)
+    above = int(rng.integers(1, kept + 1))
+    values = scale**2 * _eigenvalues(rng, rank, gaps={above, kept})
+    below = values[above] if above < rank else values[-1] / 4
+    threshold = math.sqrt(values[above - 1] * below)
+    sources = {
+        "kind": str(rng.choice(["gaussian", "laplace", "uniform"])),
+        "variances": values.tolist() + [0.0] * (channels - rank),
+    }
+    units = Units(threshold, threshold * _log_uniform(rng, 1 / 3, 3), kept)
+    return {"sources": sources, "mixing": {"kind": "orthogonal"}}, units
+
+
+def _eigenvalues(rng: np.random.Generator, rank: int, gaps: set[int]) -> Array:
+    """A geometric, power-law or irregular fall from 1, with a gap after each count in `gaps`."""
+    shapes = np.ones(rank - 1), np.diff(np.log(1.0 + np.arange(rank))), rng.exponential(1, rank - 1)
+    shape = shapes[rng.integers(len(shapes))]
+    opened = math.log(GAP) * np.isin(np.arange(1, rank), list(gaps))
+    rest = math.log(_log_uniform(rng, *SPREADS)) - opened.sum()
+    return np.exp(-np.cumsum([0, *(opened + rest * shape / shape.sum())]))
+
+
+def _sources(rng: np.random.Generator, scale: float, count: int, kind: str) -> Tree:
+    shape = str(rng.choice(["laplace", "uniform"]))
+    mixing = {"kind": "gaussian", "condition": _log_uniform(rng, *CONDITIONS)}
+    if kind == "rotated-sources":
+        shape, mixing = "laplace", {"kind": "orthogonal"}
+    return {"sources": {"kind": shape, "count": count, "variances": scale**2}, "mixing": mixing}
+
+
+def _in_turn(choices: list[Any], seed: int) -> Any:
+    return choices[seed % len(choices)]
+
+
+def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return math.exp(rng.uniform(math.log(low), math.log(high)))
