@@ -12,7 +12,7 @@ import numpy as np
 
 from negfb_cli.report.claims import Finding
 from negfb_cli.report.overview import overview
-from negfb_cli.report.wording import counted, listed, number, setting
+from negfb_cli.report.wording import counted, listed, number, printable, setting
 from negfb_cli.results.result import Result
 
 MOST_POINTS, MOST_CAUSES = 12, 6
@@ -44,10 +44,9 @@ def finding_lines(finding: Finding) -> Iterator[str]:
 
 
 def paragraph(text: str, indent: str = "", hang: str = "") -> list[str]:
-    """Lines that fit the terminal. Control characters in users' text do not reach it."""
-    printable = "".join(c if c.isprintable() else " " for c in text)
+    """Lines that fit the terminal."""
     return textwrap.wrap(
-        printable,
+        printable(text),
         _width(),
         initial_indent=indent,
         subsequent_indent=indent + hang,

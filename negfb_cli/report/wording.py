@@ -33,6 +33,11 @@ def spread(values: Array) -> str:
     return low if low == high else f"{low} to {high}"
 
 
+def printable(text: str) -> str:
+    """Users' text, without the control characters that terminals and fonts would act on."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -1,0 +1,1 @@
+"""Figures. Only `plot` and `reproduce` import this, and Matplotlib with it."""

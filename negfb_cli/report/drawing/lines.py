@@ -1,0 +1,100 @@
+"""Drawing series as lines or markers, with their spread over seeds and their prediction."""
+
+from typing import Any
+
+import numpy as np
+
+from negfb_cli.base.arrays import Array
+from negfb_cli.report.drawing import style
+from negfb_cli.report.drawing.series import Look, Series, centre, looks
+from negfb_cli.report.drawing.sheet import Sheet
+from negfb_cli.report.grid import thinned
+
+MOST_SEEDS = 50  # drawn one by one
+MOST_MARKERS = 40  # on a line
+CATEGORY_WIDTH = 0.6
+
+
+def chosen_seeds(sheet: Sheet, how: str, most: int = MOST_SEEDS) -> list[int]:
+    """The seeds that are drawn singly, with a note of which those are."""
+    repeats = sheet.reader.repeats
+    seeds = [0] if how == "first" else thinned(range(repeats), most)
+    if repeats > 1:
+        every = f"each of {repeats:,} seeds" if len(seeds) == repeats else None
+        some = f"{len(seeds)} of {repeats:,} seeds"
+        sheet.note("the first seed" if how == "first" else every or some)
+    return seeds
+
+
+def draw_series(sheet: Sheet, series: list[Series], marked: bool, how: str = "median") -> None:
+    how = sheet.panel.seeds or how
+    side_by_side = "x" in sheet.categorical
+    for each, look in looks(series):
+        x = each.x + side_by_side * CATEGORY_WIDTH * look.offset
+        predicted = each.theory is not None and not np.isnan(each.theory).all()
+        line: dict[str, Any] = {"color": look.colour}
+        if marked and each.y.shape[1] <= MOST_MARKERS:
+            line |= {"marker": look.marker, "linestyle": "" if side_by_side or predicted else "-"}
+        y = each.y if each.diverged is None else np.where(each.diverged[:, None], np.nan, each.y)
+        if how in ("each", "first"):
+            seeds = chosen_seeds(sheet, how)
+            faint = {"alpha": 0.6, "linewidth": 0.8, "markersize": 3} if len(seeds) > 1 else {}
+            artist = sheet.ax.plot(_joined(x[seeds]), _joined(y[seeds]), **line | faint)[0]
+        else:
+            artist = sheet.ax.plot(centre(x, how), centre(y, how), **line)[0]
+            _draw_range(sheet, centre(x, how), y, how, line)
+        if look.name is not None:
+            sheet.entries.append((artist, look.name))
+        if each.theory is not None and predicted:
+            _draw_theory(sheet, centre(x, "median"), centre(each.theory, "median"), look, marked)
+    _draw_diverged(sheet, series, how)
+
+
+def _joined(rows: Array) -> Array:
+    """Many lines as one, with gaps between."""
+    return np.column_stack([rows, np.full(len(rows), np.nan)]).ravel()
+
+
+def _draw_range(sheet: Sheet, x: Array, y: Array, how: str, line: dict[str, Any]) -> None:
+    if len(y) == 1:
+        return
+    sheet.note(f"{how} and range of {len(y):,} seeds")
+    low, high = centre(y, "min"), centre(y, "max")
+    if "marker" in line:
+        sheet.ax.vlines(x, low, high, color=line["color"], linewidth=1)
+    else:
+        sheet.ax.fill_between(x, low, high, color=line["color"], alpha=0.2, linewidth=0)
+
+
+def _draw_theory(sheet: Sheet, x: Array, theory: Array, look: Look, marked: bool) -> None:
+    if sheet.logarithmic("y"):
+        theory = np.where(theory > 0, theory, np.nan)
+    if np.isnan(theory).all():
+        return
+    line = dict(style.THEORY)
+    if "x" in sheet.categorical or len(x) == 1:
+        line |= {"linestyle": "", "marker": "_", "markersize": 11, "markeredgewidth": 1}
+    elif not marked:
+        line["drawstyle"] = "steps-pre"  # a phase's last record is at its end
+    sheet.keys["theory"] = sheet.ax.plot(x, theory, zorder=1.9 if marked else 3, **line)[0]
+
+
+def _draw_diverged(sheet: Sheet, series: list[Series], how: str) -> None:
+    """Last, and within the limits that the other runs set, or they would flatten all else."""
+    ax, lines = sheet.ax, []
+    for each, look in looks(series):
+        if each.diverged is not None:
+            seeds = np.flatnonzero(each.diverged[: 1 if how == "first" else None])[:MOST_SEEDS]
+            lines += [(each.x[seeds], each.y[seeds], look.colour)] if len(seeds) else []
+    healthy = any(each.diverged is None or not each.diverged.all() for each in series)
+    for x, y, colour in lines:
+        limits = ax.dataLim.frozen()
+        line = ax.plot(_joined(x), _joined(y), color=colour, linestyle=":", linewidth=0.9)[0]
+        sheet.keys.setdefault("diverged", line)
+        if healthy:
+            ax.dataLim = limits
+    if lines and not healthy and not sheet.panel.ylim:
+        ax.set_yscale("log")
+        start = np.nanmax([np.abs(y[:, :2]).max() for _, y, _ in lines], initial=0)
+        if start > 0:
+            sheet.ax.dataLim.y1 = min(ax.dataLim.y1, start * 1e12)

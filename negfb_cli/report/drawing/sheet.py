@@ -1,0 +1,172 @@
+"""One panel being drawn: its axes, its labels and its legend."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.transforms import ScaledTranslation
+
+from negfb_cli.base.arrays import Array
+from negfb_cli.base.refusal import Refusal
+from negfb_cli.metrics.metric import METRICS
+from negfb_cli.report import wording
+from negfb_cli.report.drawing import style
+from negfb_cli.report.grid import CASE, Point, short_name, thinned
+from negfb_cli.report.quantities import Measured, Reader
+from negfb_cli.spec.figure import Guide, Panel
+from negfb_cli.spec.quantity import Quantity
+
+MOST_ENTRIES, MOST_CATEGORIES = 12, 40
+LARGEST = 1e150  # Matplotlib squares coordinates
+DECADES = 18  # what lies further below the largest value is rounding error
+
+
+@dataclass(eq=False)
+class Sheet:
+    ax: Axes
+    reader: Reader
+    panel: Panel
+    width: float  # in inches
+    entries: list[tuple[Artist, str]] = field(default_factory=list)  # of the series
+    keys: dict[str, Artist] = field(default_factory=dict)  # of theory and guides
+    notes: dict[str, None] = field(default_factory=dict)  # for the figure's foot, in order
+    body: float = style.PANEL_HEIGHT - style.MARGINS  # the height of the axes
+    margins: float = style.MARGINS  # of all above and below them
+    categorical: set[str] = field(default_factory=set)
+
+    def quantities(self) -> list[Quantity]:
+        own = self.panel.varied(Quantity.model_construct(label=self.panel.label))
+        return [own, *map(own.varied, self.panel.also or [])]
+
+    def measure(self, quantity: Quantity, among: list[Point] | None = None) -> Measured:
+        measured = self.reader.measure(quantity, among)
+        if measured.values.dtype.kind != "f":
+            raise Refusal(f"{quantity.of} is text, which cannot be drawn")
+        return measured
+
+    def note(self, text: str) -> None:
+        self.notes[text] = None
+
+    def note_diverged(self, points: list[Point], fate: str = "left out") -> None:
+        if count := int(np.sum(self.reader.status[self.reader.runs(points)] == "diverged")):
+            self.note(f"{wording.counted(count, 'diverged run')} {fate}")
+
+    def logarithmic(self, axis: str) -> bool:
+        return axis in (self.panel.log or "")
+
+    def label(self, x: str, y: str) -> None:
+        room = style.CHARACTERS_PER_INCH * 0.8
+        self.ax.set_xlabel(style.wrapped(self.panel.xlabel or x, room * self.width))
+        self.ax.set_ylabel(style.wrapped(self.panel.ylabel or y, room * style.PANEL_HEIGHT))
+
+    def positions(self, axis: str, values: Sequence[Any]) -> Array:
+        """Where settings lie on an axis: numbers at their values, others side by side."""
+        if all(type(value) in (int, float) for value in values):
+            positions = np.array(values, float)
+            if self.logarithmic(axis) or (self.panel.log in (None, "value", "xy".strip(axis)) and _geometric(positions)):
+                self.ax.set(**{f"{axis}scale": "log"})
+            return positions
+        names = [wording.setting(value) for value in values]
+        places = {name: at for at, name in enumerate(dict.fromkeys(names))}
+        shown = thinned(list(places), MOST_CATEGORIES)
+        room = (self.width - 0.7) * style.CHARACTERS_PER_INCH / len(shown) - 1
+        words = [word for name in shown for word in name.replace("-", "- ").split()]
+        slanted = axis == "x" and (max(map(len, words), default=0) > room or max(map(len, shown)) > 3 * room)
+        turn = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+        labels = [style.wrapped(name, room if axis == "x" and not slanted else 28) for name in shown]
+        getattr(self.ax, f"set_{axis}ticks")([places[name] for name in shown], labels, **turn)
+        self.ax.set(**{f"{axis}lim": (-0.5, len(places) - 0.5)})
+        self.margins += slanted * min(28, max(map(len, shown))) * 0.035
+        self.categorical.add(axis)
+        return np.array([places[name] for name in names], float)
+
+    def finish(self) -> None:
+        """Scales, guides and limits, once the data are drawn."""
+        ax, panel = self.ax, self.panel
+        for name in {"x", "y"} - self.categorical:
+            if self.logarithmic(name):
+                ax.set(**{f"{name}scale": "log"})
+        for at, guide in enumerate(panel.guides):
+            self._guide(guide, at)
+        if ax.get_yscale() == "log" and (top := ax.dataLim.y1) > ax.dataLim.minposy * 10**DECADES:
+            ax.set_ylim(top / 10**DECADES, top * 5)
+        ax.set(**{key: value for key in ("xlim", "ylim") if (value := getattr(panel, key))})
+        for name in {"x", "y"} - self.categorical:
+            style.label_ticks(getattr(ax, f"{name}axis"))
+
+    def add_legend(self) -> None:
+        """Below the axes, where it can hide no data."""
+        names = self.panel.names or []
+        entries = [(artist, name) for (artist, _), name in zip(self.entries, names, strict=False)]
+        entries = thinned(entries + self.entries[len(names) :], MOST_ENTRIES)
+        entries = [entry for entry in entries if entry[1]]
+        entries += [(artist, name) for name, artist in self.keys.items()]
+        if not entries:
+            return
+        room = (self.width - 0.5) * style.CHARACTERS_PER_INCH
+        labels = [style.wrapped(name, room - 8) for _, name in entries]
+        longest = max(len(line) for label in labels for line in label.split("\n"))
+        rows = -(-len(labels) // max(1, int(room // (longest + 7))))
+        below = self.ax.xaxis.get_tightbbox()
+        depth = (self.ax.bbox.y0 - below.y0) / self.ax.figure.dpi if below else 0
+        shift = ScaledTranslation(0, -depth, self.ax.figure.dpi_scale_trans)
+        legend = self.ax.legend(
+            [artist for artist, _ in entries],
+            labels,
+            ncols=-(-len(labels) // rows),
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            bbox_transform=self.ax.transAxes + shift,
+            borderaxespad=0.2,
+        )
+        self.margins += legend.get_window_extent().height / self.ax.figure.dpi
+
+    def _guide(self, guide: Guide, at: int) -> None:
+        dashes = (":", "-.", (0, (6, 1.5, 1, 1.5, 1, 1.5)), (0, (8, 3)))
+        named = [each.label for each in self.panel.guides[:at] if each.label]
+        turn = list(dict.fromkeys([*named, guide.label])).index(guide.label)
+        look: dict[str, Any] = {"color": "#222222", "linewidth": 1}
+        look["linestyle"] = dashes[turn % len(dashes)]
+        if guide.label is None:
+            look |= {"color": "#888888", "linewidth": 0.7, "linestyle": "-", "zorder": 1.5}
+        if guide.x and guide.y:
+            if len(guide.x) == 1:
+                marker = "*Xs^"[turn % 4]
+                look |= {"marker": marker, "ms": 9, "mfc": "white", "ls": "", "zorder": 4}
+            lines = self.ax.plot(guide.x, guide.y, **look)
+        else:
+            lines = [self.ax.axvline(x, **look) for x in guide.x or []]
+            lines += [self.ax.axhline(y, **look) for y in guide.y or []]
+        if guide.label:
+            self.keys[guide.label] = lines[0]
+
+
+def drawable(values: Array) -> Array:
+    return np.where(np.abs(values) < LARGEST, values, np.nan)
+
+
+def axis_name(quantity: Quantity) -> str:
+    """A quantity's label, or its name with the metric's unit."""
+    if quantity.label:
+        return quantity.label
+    name, unit = wording.subject(quantity).replace("_", " "), ""
+    with suppress(Refusal):  # not a metric
+        unit = getattr(METRICS.find((quantity.of or "").partition("_on_")[0]), "unit", "")
+    counts = any(not isinstance(each, str) for each in quantity.reduce or [])
+    rescaled = counts or quantity.divided_by is not None or quantity.times is not None
+    return f"{name} ({unit})" if unit and not rescaled else name
+
+
+def setting_name(path: str) -> str:
+    return "" if path == CASE else short_name(path)
+
+
+def _geometric(positions: Array) -> bool:
+    """Whether swept values would crowd at one end of a linear axis."""
+    distinct = np.unique(positions)
+    wide = len(distinct) > 2 and distinct[0] > 0 and distinct[-1] >= 30 * distinct[0]
+    return bool(wide and np.median(distinct) < distinct[-1] / 4)

@@ -1,0 +1,86 @@
+"""How figures look."""
+
+import math
+import textwrap
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axis import Axis
+from matplotlib.ticker import FuncFormatter, LogFormatter
+
+from negfb_cli.report.wording import printable
+
+# Okabe and Ito's colours, which stay apart under colour blindness; yellow is too pale for lines.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+THEORY: dict[str, Any] = {"color": "black", "linestyle": (0, (4, 2.5)), "linewidth": 0.9}
+MISSING = "#c8c8c8"
+PANEL_WIDTH, PANEL_HEIGHT, MARGINS, LINE_HEIGHT = 3.7, 2.9, 0.75, 0.165  # inches
+CHARACTERS_PER_INCH = 14.5  # of the small font
+
+SETTINGS: dict[Any, Any] = {
+    "text.parse_math": False,  # users' labels are text
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.5,
+    "lines.linewidth": 1.3,
+    "lines.markersize": 4,
+    "image.interpolation": "antialiased",
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.08,
+    "savefig.dpi": 170,
+    "pdf.fonttype": 42,  # journals ask for TrueType
+}
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def palette(count: int) -> list[Any]:
+    """Distinct colours, or an ordered ramp where there are too few."""
+    if count <= len(COLOURS):
+        return list(COLOURS[:count])
+    return list(mpl.colormaps["viridis"](np.linspace(0, 0.9, count)))
+
+
+def wrapped(text: str, characters: float, most_lines: int = 3) -> str:
+    width = max(6, int(characters))
+    return textwrap.fill(printable(text), width, max_lines=most_lines, placeholder="...")
+
+
+def label_ticks(axis: Axis) -> None:
+    """Write numbers on an axis without Matplotlib's mathematical markup."""
+    if axis.get_scale() == "log":
+        axis.set_major_formatter(_LogTicks())
+        axis.set_minor_formatter(_LogTicks(minor_thresholds=(1, 0.4)))
+        return
+    low, high = sorted(axis.get_view_interval())
+    reach = max(abs(low), abs(high))
+    if not 1e-3 < reach < 2e4 and high - low > reach / 100:
+        axis.set_major_formatter(FuncFormatter(lambda value, _: _scientific(value, reach)))
+
+
+def _scientific(value: float, reach: float) -> str:
+    if abs(value) < reach * 1e-9:
+        return "0"
+    mantissa, _, exponent = f"{value:.3e}".partition("e")
+    power = f"10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
+    return power if float(mantissa) == 1 else f"{float(mantissa):g}·{power}"
+
+
+class _LogTicks(LogFormatter):
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        if not super().__call__(x, pos):  # which knows the ticks that have room for a label
+            return ""
+        assert self.axis is not None
+        moderate = all(end > 0 and -3.5 < math.log10(end) < 3.9 for end in self.axis.get_view_interval())
+        return f"{x:g}" if moderate else _scientific(x, x)
