@@ -8,10 +8,10 @@ from typing import ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field
 
-from negfb_cli.base import limits
 from negfb_cli.base.arrays import Array
+from negfb_cli.base.limits import CHANNELS
 from negfb_cli.base.refusal import Refusal, under
-from negfb_cli.inputs.files.limits import IN_MEMORY_BYTES
+from negfb_cli.inputs.files import limits
 from negfb_cli.inputs.files.moments import moments
 from negfb_cli.inputs.files.recording import Joined, Recording
 from negfb_cli.inputs.source import Sampler, Signal, Source
@@ -101,7 +101,7 @@ class Recorded(Signal):
     @functools.cached_property
     def _all(self) -> Array | None:
         """Small data is scaled once, which leaves only a copy for each sample."""
-        if 8 * self.recording.length * self.count > IN_MEMORY_BYTES:
+        if 8 * self.recording.length * self.count > limits.IN_MEMORY_BYTES:
             return None
         return self._scaled(np.arange(self.recording.length))
 
@@ -124,8 +124,8 @@ def open_together(entries: Mapping[str, FileSource]) -> Recorded:
 
 
 def check_width(sources: int, key: str = "") -> None:
-    if sources > limits.CHANNELS:
-        message = f"{sources:,} sources are more than the limit of {limits.CHANNELS}"
+    if sources > CHANNELS:
+        message = f"{sources:,} sources are more than the limit of {CHANNELS}"
         raise Refusal(f"{message}; use fewer", key)
 
 

@@ -55,10 +55,12 @@ class Stack(Signal):
 
     def sampler(self, stream: Stream) -> Sampler:
         samplers = [part.sampler(stream.branch(at)) for at, part in enumerate(self.parts)]
+        # A slice is filled several times faster than a list of columns.
+        places = [np.s_[c[0] : c[-1] + 1] if np.ptp(c) < len(c) else c for c in self.columns]
 
         def draw(start: int, count: int) -> Array:
             samples = np.empty((count, self.count))
-            for sampler, own in zip(samplers, self.columns, strict=True):
+            for sampler, own in zip(samplers, places, strict=True):
                 samples[:, own] = sampler(start, count)
             return samples
 

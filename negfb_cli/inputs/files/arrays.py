@@ -26,13 +26,13 @@ class TableFile(TextFormat):
     @contextmanager
     def grid(self) -> Iterator[Grid]:
         path, suffix = self.file, self.file.suffix.lower()
-        form = TextFormat().replace(**{key: getattr(self, key) for key in TextFormat.model_fields})
+        form = TextFormat(**{key: getattr(self, key) for key in TextFormat.model_fields})
         with reading(path, f"a {suffix} file of numbers"), ExitStack() as stack:
             if suffix in DELIMITERS:
                 grids: dict[str, Grid] = {"": text_grid(path, form)}
             elif suffix not in _OPENERS:
                 raise Refusal(f"unknown format; use one of {', '.join([*_OPENERS, *DELIMITERS])}")
-            elif form != TextFormat():
+            elif form != TextFormat.model_construct():
                 raise Refusal(f"it is not text; remove {', '.join(TextFormat.model_fields)}")
             else:
                 grids = _OPENERS[suffix](path, stack)

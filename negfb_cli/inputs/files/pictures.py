@@ -113,9 +113,10 @@ def _check_pixels(width: int, height: int) -> None:
 def _picture(path: Path) -> Iterator["Image"]:
     from PIL import Image
 
-    with reading(path, "a PNG, JPEG, TIFF, BMP or GIF picture"):
+    # Given a path, Pillow maps an uncompressed TIFF, and garbles one that is to be turned.
+    with reading(path, "a PNG, JPEG, TIFF, BMP or GIF picture"), path.open("rb") as file:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image = Image.open(path)
+            image = Image.open(file)
         with image:
             _check_pixels(*image.size)
             yield image
@@ -150,7 +151,7 @@ def _grey(image: "Image", size: list[int] | None) -> Array:
 def _video(path: Path) -> Iterator[tuple[Any, Any]]:
     import av
 
-    with reading(path, "an MP4, AVI, MOV or MKV clip"), av.open(path) as container:
+    with reading(path, "an MP4, AVI, MOV or MKV clip"), av.open(path.absolute()) as container:
         if not container.streams.video:
             raise Refusal("it holds no moving picture; for sound use kind: audio")
         stream = container.streams.video[0]

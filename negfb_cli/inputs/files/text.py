@@ -26,6 +26,7 @@ TIME_OR_LABEL = re.compile(
 INSPECTED_ROWS = 1000
 FEWEST_RISING_ROWS = 8  # fewer may rise by chance
 TITLE_REMEDY = "if a title stands above the table, set skip_lines"
+NO_TABLE = "it holds no table; save numbers in it"
 _DECIMAL_COMMA = str.maketrans(",.", ".,")
 
 
@@ -50,7 +51,7 @@ class Text:
         self.fields = len(next(self._chunks(nrows=1))[1][0])
         self.head = [cells for _, cells in itertools.islice(self._lines(2), 2)]
         if not self.head:
-            raise Refusal("it holds no table; save numbers in it")
+            raise Refusal(NO_TABLE)
         # Spreadsheets pad lines with empty cells.
         self.width = max(at + 1 for row in self.head for at, cell in enumerate(row) if cell)
         self.width = min(self.width, self.fields)
@@ -125,6 +126,8 @@ class Text:
         except UnicodeError:
             remedy = "save it as UTF-8, or set encoding to cp1252, utf-16 or whichever it is"
             raise Refusal(f"it is not {self.form.encoding} text; {remedy}") from None
+        except pandas.errors.EmptyDataError:
+            raise Refusal(NO_TABLE) from None
         except pandas.errors.ParserError as error:
             if found := re.search(r"fields in line (\d+)", str(error)):
                 raise self._too_long(int(found[1])) from None

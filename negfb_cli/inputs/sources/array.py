@@ -32,6 +32,9 @@ class Span(Settings):
         return span
 
 
+EVERY = Span.model_construct()
+
+
 def _pair_as_span(given: object) -> object:
     if not isinstance(given, list):
         return given
@@ -48,7 +51,7 @@ class ArraySource(FileSource, TableFile):
     transpose: bool | None = Field(None, description="The file has a row for each source")
     rows: Annotated[
         Span, BeforeValidator(_pair_as_span, json_schema_input_type=Span | list[int | None])
-    ] = Field(Span(), description="[start, stop], from 0 and without stop; or {start, stop, step}")
+    ] = Field(EVERY, description="[start, stop], from 0 and without stop; or {start, stop, step}")
     columns: Annotated[list[Index | str], Field(min_length=1)] | Span | None = Field(
         None, description="A list of names, or of numbers from 0; or {start, stop, step}"
     )
@@ -90,7 +93,7 @@ class ArraySource(FileSource, TableFile):
         if self.columns is None:
             grid.check_all_columns_are_data()
         if not isinstance(self.columns, list):
-            span = (self.columns or Span()).within(grid.shape[1])
+            span = (self.columns or EVERY).within(grid.shape[1])
             check_width(len(span))
             return list(span)
         check_width(len(self.columns))

@@ -77,7 +77,7 @@ def _write_clips(played: Playback, role: str, signals: slice, folder: Folder) ->
         streams = []
         for name in played.tracks[role].names[signals]:
             path = stack.enter_context(folder.writing(f"{name}.mp4"))
-            container = stack.enter_context(av.open(path, "w", format="mp4"))
+            container = stack.enter_context(av.open(path.absolute(), "w", format="mp4"))
             stream = container.add_stream("h264", rate, {"crf": "14", "preset": "veryfast"})
             stream.height, stream.width = (side + side % 2 for side in played.medium.frame)
             streams.append((container, stream))

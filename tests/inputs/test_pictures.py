@@ -1,0 +1,170 @@
+import av
+import numpy as np
+import pytest
+from data_support import contents, opened, write_clip
+from numpy.lib.stride_tricks import sliding_window_view
+from PIL import Image
+
+from negfb_cli.base.paths import samples
+from negfb_cli.base.refusal import Refusal
+
+RNG = np.random.default_rng(0)
+GREY = RNG.integers(0, 256, (12, 20), np.uint8)
+DOWN, ALONG = np.mgrid[:32, :48]
+CLIP = np.array([20 + 2 * DOWN + ALONG + 9 * t for t in range(11)], np.uint8)
+
+
+def images(*files, **keys):
+    return {"kind": "images", "files": list(files)} | keys
+
+
+def movies(*files, **keys):
+    return {"kind": "movies", "files": list(files)} | keys
+
+
+def patches(*files, **keys):
+    return {"kind": "patches", "files": list(files)} | keys
+
+
+def shown(folder, source):
+    """[frame, y, x] of the first source, in grey levels."""
+    frame = opened(folder, source).signal.recording.medium.frame
+    return 255 * contents(folder, source)[:, 0].reshape(-1, *frame)
+
+
+@pytest.mark.parametrize(
+    ("mode", "suffix"),
+    [(mode, "png") for mode in ("L", "LA", "P", "RGB", "RGBA", "I;16")]
+    + [("L", "bmp"), ("P", "gif"), ("RGB", "tif"), ("I;16", "tif"), ("F", "tif"), ("CMYK", "tif")],
+)
+def test_every_form_of_a_picture_gives_the_same_grey(tmp_path, mode, suffix):
+    deep = {"I;16": GREY * np.uint16(257), "F": GREY / np.float32(255)}
+    picture = Image.fromarray(deep[mode]) if mode in deep else Image.fromarray(GREY).convert(mode)
+    picture.save(tmp_path / f"x.{suffix}")
+    np.testing.assert_allclose(shown(tmp_path, images(f"x.{suffix}"))[0], GREY, atol=1e-4)
+
+
+def test_colour_is_luma_and_what_is_transparent_is_white(tmp_path):
+    pixels = [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], [9, 9, 9, 0]]
+    Image.fromarray(np.array([pixels], np.uint8)).save(tmp_path / "x.png")
+    grey = contents(tmp_path, images("x.png"))[:, 0]
+    np.testing.assert_allclose(grey, [0.299, 0.587, 0.114, 1], rtol=1e-6)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
+def test_an_exif_rotation_is_undone(tmp_path, suffix):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.rot90(CLIP[0])).save(tmp_path / f"x.{suffix}", exif=exif)
+    np.testing.assert_allclose(shown(tmp_path, images(f"x.{suffix}"))[0], CLIP[0], atol=3)
+
+
+def test_pictures_are_brought_to_one_size_across_entries(tmp_path):
+    Image.fromarray(CLIP[0]).save(tmp_path / "small.png")
+    Image.fromarray(CLIP[0].repeat(3, 0).repeat(2, 1)).save(tmp_path / "large.png")
+    signal = opened(tmp_path, [images("large.png"), images("small.png")]).signal
+    assert "large.png, brought to 48 x 32" in signal.description
+    np.testing.assert_allclose(signal.covariance, 1, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pixels"),
+    [
+        ("x.mkv", "ffv1", "gray"),
+        ("x.mp4", "h264", "yuv420p"),
+        ("x.mov", "mpeg4", "yuv420p"),
+        ("x.avi", "mjpeg", "yuvj420p"),
+    ],
+)
+def test_videos(tmp_path, name, codec, pixels):
+    write_clip(tmp_path / name, CLIP, codec, pixels)
+    assert np.abs(shown(tmp_path, movies(name)) - CLIP).mean() < (1e-4 if pixels == "gray" else 3)
+    assert opened(tmp_path, movies(name)).signal.recording.medium.rate == 10
+
+
+def test_a_video_from_a_turned_camera_is_upright(tmp_path):
+    with av.open(tmp_path / "x.mov", "w") as container:
+        stream = container.add_stream("png", 10, width=32, height=48, pix_fmt="gray")
+        stream.set_display_rotation(-90)
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(np.rot90(CLIP[0]).copy(), "gray")))
+        container.mux(stream.encode())
+    np.testing.assert_allclose(shown(tmp_path, movies("x.mov"))[0], CLIP[0], atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["x.gif", "x.tif", "frames"])
+def test_clips_made_of_pictures(tmp_path, name):
+    first, *rest = pictures = [Image.fromarray(frame) for frame in CLIP]
+    if name == "frames":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "Thumbs.db").write_text("not a frame")
+        for at, picture in enumerate(pictures):
+            picture.save(tmp_path / name / f"frame{at}.png")
+    else:
+        first.save(tmp_path / name, save_all=True, append_images=rest)
+    np.testing.assert_allclose(shown(tmp_path, movies(name)), CLIP, atol=1e-4)
+    with pytest.raises(Refusal, match=r"kind: movies|is a folder"):
+        opened(tmp_path, images(name))
+
+
+def test_clips_are_cut_and_shrunk_to_a_common_size(tmp_path):
+    write_clip(tmp_path / "x.mkv", CLIP[:7].repeat(10, 1).repeat(10, 2))
+    signal = opened(tmp_path, movies("x.mkv", "sample:city")).signal
+    assert "the first 7 frames, brought to 192 x 108" in signal.description
+    shrunk = shown(tmp_path, movies("x.mkv", size=[48, 32], frames=3))
+    np.testing.assert_allclose(shrunk, CLIP[:3], atol=1)  # FFmpeg scales within one level.
+
+
+def test_patches_are_every_window_of_every_frame(tmp_path):
+    Image.fromarray(GREY).save(tmp_path / "x.png")
+    write_clip(tmp_path / "x.mkv", CLIP[:2])
+    source = patches("x.png", "x.mkv", size=[4, 3])
+
+    def windows(pictures):
+        return np.vstack([sliding_window_view(each, (3, 4)).reshape(-1, 12) for each in pictures])
+
+    pictures = [GREY / 255, *CLIP[:2] / 255]
+    np.testing.assert_allclose(contents(tmp_path, source), windows(pictures), atol=1e-7)
+    input = opened(tmp_path, source, preprocess="difference")
+    steps = windows(map(np.diff, pictures))
+    np.testing.assert_allclose(input.raw.covariance, np.cov(windows(pictures).T, ddof=0), 1e-6)
+    np.testing.assert_allclose(input.seen.covariance, steps.T @ steps / len(steps), 1e-5, 1e-9)
+
+
+def test_fewer_patches_are_distinct_and_spread_over_rows_and_columns(tmp_path):
+    Image.fromarray(np.arange(10_000, dtype=np.float32).reshape(100, 100)).save(tmp_path / "x.tif")
+    corners = contents(tmp_path, patches("x.tif", size=1, patches=100))[:, 0]
+    assert len(set(corners // 100)) == 100
+    assert len(set(corners % 100)) > 80
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (patches("sample:camera", size=250), "size: 62,500 sources .* limit of 4096"),
+        (patches("sample:camera", "x.png", size=13), "does not fit in a picture of 20 x 12"),
+        (images("x.png", size=100_000), "size: .*limit of 67,108,864"),
+        (images("x.png", size=[1, 2, 3]), r"\[width, height\]"),
+        (images("x.png", "flat.png"), "flat.png is constant"),
+        (images("x.png", "flat.png", size=7), "flat.png is constant"),
+        (images("cut.png"), "cut.png cannot be read"),
+        (images("nan.tif"), "nan.tif: row 1, column 0 is nan"),
+        (images("sample:bunny"), "kind: movies"),
+        (movies("cut.mp4"), "cut.mp4 cannot be read"),
+        ([images("x.png", size=4), images("x.png", size=5)], "give them one size"),
+    ],
+)
+def test_refusals(tmp_path, source, message):
+    Image.fromarray(GREY).save(tmp_path / "x.png")
+    Image.new("RGB", (30, 31), (10, 77, 200)).save(tmp_path / "flat.png")
+    Image.fromarray(np.array([[0], [np.nan]], np.float32)).save(tmp_path / "nan.tif")
+    (tmp_path / "cut.png").write_bytes(samples()["camera"].read_bytes()[:9000])
+    (tmp_path / "cut.mp4").write_bytes(samples()["city"].read_bytes()[:9000])
+    with pytest.raises(Refusal, match=message):
+        opened(tmp_path, source)
+
+
+def test_the_samples_are_small_and_credited():
+    files = samples().values()
+    credits = samples()["camera"].with_name("CREDITS.md").read_text(encoding="utf-8")
+    assert sum(file.stat().st_size for file in files) < 3e6
+    assert all(f"| `{file.name}` |" in credits for file in files)
