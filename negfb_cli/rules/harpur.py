@@ -87,9 +87,11 @@ class Harpur(Rule):
         return Pace({"W": 0.05})
 
     def diagnose(self, data: Statistics, rates: Mapping[str, float]) -> str | None:
-        bars = bar_patterns(data)
-        if bars is not None and self.size(data) < len(bars):
-            return f"there are {len(bars)} bars, and each needs an output; raise outputs"
         if not (self.rectify_outputs and self.rectify_weights):
             return "with signed outputs or weights, mixtures of parts explain the input as well"
+        bars, m = bar_patterns(data), self.size(data)
+        if bars is not None and m < len(bars):
+            return f"each bar needs an output; set outputs to {len(bars)}"
+        if bars is not None and m > max(len(bars), data.channels / 2):
+            return f"so many outputs break the bars into pieces; set outputs to {len(bars)}"
         return None

@@ -81,7 +81,7 @@ class Plumbley(FeedbackRule):
         weakest = self.alpha * (1 + self.loop_gains(data)[-1])
         decay = 0.1 / (1 + active + data.eigenvalues[active:].sum() / weakest)
         rates = {"W": decay / self.alpha, "V": decay / self.beta}
-        return Pace(rates, relaxation=decay * margin(data, self.alpha, m) / 2)
+        return Pace(rates, decay * margin(data, self.alpha, m) / 2, headroom=0.2 / decay)
 
     def ratio_bound(self, data: Statistics) -> float:
         """The limit is stable if and only if rate.W alpha / (rate.V beta) is below this."""
@@ -109,10 +109,13 @@ class Plumbley(FeedbackRule):
         )
 
     def _spinning(self, data: Statistics, rates: Mapping[str, float]) -> str | None:
-        bound = self.ratio_bound(data) * self.beta / self.alpha
-        if not rates["W"] > bound * rates["V"]:
-            return None
-        return (
-            f"rate.W / rate.V is past the stability bound of {bound:.4g}, so the weights spin; "
-            f"up to beta / alpha = {self.beta / self.alpha:.4g} is always stable"
-        )
+        safe, top = self.beta / self.alpha, data.eigenvalues[0]
+        remedy = f"up to beta / alpha = {safe:.4g} is always stable"
+        if rates["W"] > (bound := safe * self.ratio_bound(data)) * rates["V"]:
+            past = f"rate.W / rate.V is past the stability bound of {bound:.4g}"
+            return f"{past}, so the weights spin; {remedy}"
+        # Until the second component has grown, its output is as good as silent.
+        if self.size(data) > 1 and rates["W"] * (top - self.alpha) > rates["V"] * safe * top:
+            above = f"with rate.W / rate.V above {safe * top / (top - self.alpha):.4g}"
+            return f"{above}, weights that start far from the limit can spin; {remedy}"
+        return None

@@ -36,6 +36,13 @@ def test_without_rectification_no_bar_is_found():
     assert "signed outputs or weights" in result.cause
 
 
+@pytest.mark.parametrize(("outputs", "cause"), [(8, "needs an output"), (64, "into pieces")])
+def test_an_unsuitable_number_of_outputs_is_named(outputs, cause):
+    result = outcome(SPEC, {"rule.outputs": outputs, "schedule.steps": 20_000})
+    assert result.verdict == "elsewhere"
+    assert cause in result.cause
+
+
 def test_bars_found_counts_each_bar_once_and_ignores_mixtures():
     pictures = np.zeros((16, 8, 8))
     pictures[0, 2] = pictures[1, 2] = 1  # the same row twice
