@@ -206,7 +206,7 @@ class Reader:
 
 def aligned(values: Array, other: Array) -> tuple[Array, Array]:
     """Two quantities in one shape. What lacks the other's last axes holds along them."""
-    if "f" != values.dtype.kind or "f" != other.dtype.kind:
+    if {values.dtype.kind, other.dtype.kind} != {"f"}:
         raise Refusal("text can only be compared with a word, by equals")
     axes = max(values.ndim, other.ndim)
     first, second = (each[(..., *[None] * (axes - each.ndim))] for each in (values, other))

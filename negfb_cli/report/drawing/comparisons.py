@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.base.refusal import Refusal
+from negfb_cli.report.drawing import style
 from negfb_cli.report.drawing.histories import other_axis
-from negfb_cli.report.drawing.lines import chosen_seeds, draw_series
+from negfb_cli.report.drawing.lines import draw_series
 from negfb_cli.report.drawing.series import (
     MOST_POINTS,
     Series,
@@ -50,8 +50,10 @@ def draw_points(sheet: Sheet) -> None:
         series = list(_by_component(sheet, other) if is_vector else _along_sweep(sheet, other))
         name = axis_name(first.varied(other))
     if against in ("index", "phase"):
-        sheet.ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+        sheet.ax.xaxis.set_major_locator(style.whole_numbers())
     draw_series(sheet, series, marked=True)
+    if not any((each.y % 1 > 0).any() for each in series):
+        sheet.ax.yaxis.set_major_locator(style.whole_numbers())
     sheet.note_diverged(points)
     sheet.label(name, shared_name(sheet))
 
@@ -70,7 +72,7 @@ def draw_scatter(sheet: Sheet) -> None:
         sheet.note_diverged(measured.points)
     for each, look in looks(series):
         if how in ("each", "first"):
-            seeds = chosen_seeds(sheet, how, max(2, MOST_SCATTERED // each.x.shape[1]))
+            seeds = sheet.seeds(how, max(2, MOST_SCATTERED // each.x.shape[1]))
             x, y = each.x[seeds].ravel(), each.y[seeds].ravel()
         else:
             x, y = centre(each.x, how), centre(each.y, how)
@@ -96,7 +98,11 @@ def _groups(sheet: Sheet, points: list[Point], paths: list[str]) -> list[list[in
 
 def _by_setting(sheet: Sheet, path: str) -> Iterator[Series]:
     chosen = [
-        [point for point in selected(sheet.reader.points, quantity) if point.value(path) is not None]
+        [
+            point
+            for point in selected(sheet.reader.points, quantity)
+            if point.value(path) is not None
+        ]
         for quantity in sheet.quantities()
     ]
     if not all(chosen):
@@ -139,7 +145,9 @@ def _across(
 def _by_component(sheet: Sheet, against: Quantity | None) -> Iterator[Series]:
     for name, quantity in named_quantities(sheet):
         points = few_points(sheet, quantity)
-        values, *theory = (flattened(each)[:, :, 0] for each in with_theory(sheet, quantity, points))
+        values, *theory = (
+            flattened(each)[:, :, 0] for each in with_theory(sheet, quantity, points)
+        )
         if against is None:
             x = component_axis(sheet, quantity, values.shape[-1])[1].astype(float)[None, None]
         else:
@@ -158,7 +166,9 @@ def _by_phase(sheet: Sheet) -> Iterator[Series]:
         points = few_points(sheet, quantity)
         phases = thinned(range(reader.visits[reader.runs(points)].max() + 1), MOST_PHASES)
         taken = [with_theory(sheet, quantity.replace(phase=at), points) for at in phases]
-        values, *theory = (_in_turn(list(map(flattened, each))) for each in zip(*taken, strict=True))
+        values, *theory = (
+            _in_turn(list(map(flattened, each))) for each in zip(*taken, strict=True)
+        )
         x, paths = np.broadcast_to(np.add(phases, 1.0), values.shape[1:3]), varying(points)
         for at, point in enumerate(points):
             for part, component in components(sheet, quantity, values.shape[-1]):

@@ -13,7 +13,9 @@ MOST_CURVES = 12  # more sweep points than this are better seen by their final v
 
 def default_figure(reader: Reader) -> Figure:
     if not reader.metrics:
-        raise Refusal("has nothing to draw yet: no run has saved a metric", place=str(reader.result.path))
+        raise Refusal(
+            "has nothing to draw yet: no run has saved a metric", place=str(reader.result.path)
+        )
     groups = [list(_panels(reader, name)) for name in reader.metrics]
     panels = [Panel.model_validate(panel) for group in groups for panel in group]
     even = len({len(group) for group in groups}) == 1 and 1 < len(groups[0]) <= 4
@@ -34,7 +36,11 @@ def _panels(reader: Reader, name: str) -> Iterator[dict[str, Any]]:
     cases = {point.case: point for point in reversed(points)}
     if len(swept) > 1 and all(len(point.swept) > 1 for point in cases.values()):
         for point in reversed(cases.values()):
-            yield _heatmap(point) | {"of": name, "reduce": ["mean"] * len(reader.axes(name)), "log": "value" if log else None}
+            yield _heatmap(point) | {
+                "of": name,
+                "reduce": ["mean"] * len(reader.axes(name)),
+                "log": "value" if log else None,
+            }
     elif paths or (is_vector and not timed):
         yield {"kind": "points", "of": name, "log": log or None}
     elif not timed:

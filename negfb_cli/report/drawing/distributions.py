@@ -28,7 +28,9 @@ def draw_histogram(sheet: Sheet) -> None:
     everything = np.concatenate([each[~np.isnan(each)] for each in scaled])
     if not everything.size:
         raise Refusal("there are no values that these axes can show")
-    low, high = scale(sheet.panel.xlim) if sheet.panel.xlim else (everything.min(), everything.max())
+    low, high = (
+        scale(sheet.panel.xlim) if sheet.panel.xlim else (everything.min(), everything.max())
+    )
     margin = 0 if high - low > 1e-9 * abs(high) else abs(high) / 20 or 1
     edges = np.linspace(low - margin, high + margin, (sheet.panel.bins or BINS) + 1)
     for (each, look), values in zip(looks(series), scaled, strict=True):

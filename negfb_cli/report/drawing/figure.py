@@ -123,8 +123,14 @@ def _draw(sheet: Sheet, letter: str) -> None:
     ax.set_title(title or " ")
     sheet.margins += style.LINE_HEIGHT * title.count("\n")
     ax.annotate(
-        letter, (0, 1), (-8, 6 + 11.5 * title.count("\n")), "axes fraction", "offset points",
-        ha="right", fontsize=11, fontweight="bold",
+        letter,
+        (0, 1),
+        (-8, 6 + 11.5 * title.count("\n")),
+        "axes fraction",
+        "offset points",
+        ha="right",
+        fontsize=11,
+        fontweight="bold",
     )
 
 

@@ -7,23 +7,10 @@ import numpy as np
 from negfb_cli.base.arrays import Array
 from negfb_cli.report.drawing import style
 from negfb_cli.report.drawing.series import Look, Series, centre, looks
-from negfb_cli.report.drawing.sheet import Sheet
-from negfb_cli.report.grid import thinned
+from negfb_cli.report.drawing.sheet import MOST_SEEDS, Sheet
 
-MOST_SEEDS = 50  # drawn one by one
 MOST_MARKERS = 40  # on a line
 CATEGORY_WIDTH = 0.6
-
-
-def chosen_seeds(sheet: Sheet, how: str, most: int = MOST_SEEDS) -> list[int]:
-    """The seeds that are drawn singly, with a note of which those are."""
-    repeats = sheet.reader.repeats
-    seeds = [0] if how == "first" else thinned(range(repeats), most)
-    if repeats > 1:
-        every = f"each of {repeats:,} seeds" if len(seeds) == repeats else None
-        some = f"{len(seeds)} of {repeats:,} seeds"
-        sheet.note("the first seed" if how == "first" else every or some)
-    return seeds
 
 
 def draw_series(sheet: Sheet, series: list[Series], marked: bool, how: str = "median") -> None:
@@ -37,14 +24,14 @@ def draw_series(sheet: Sheet, series: list[Series], marked: bool, how: str = "me
             line |= {"marker": look.marker, "linestyle": "" if side_by_side or predicted else "-"}
         y = each.y if each.diverged is None else np.where(each.diverged[:, None], np.nan, each.y)
         if how in ("each", "first"):
-            seeds = chosen_seeds(sheet, how)
+            seeds = sheet.seeds(how)
             faint = {"alpha": 0.6, "linewidth": 0.8, "markersize": 3} if len(seeds) > 1 else {}
             artist = sheet.ax.plot(_joined(x[seeds]), _joined(y[seeds]), **line | faint)[0]
         else:
             artist = sheet.ax.plot(centre(x, how), centre(y, how), **line)[0]
             _draw_range(sheet, centre(x, how), y, how, line)
         if look.name is not None:
-            sheet.entries.append((artist, look.name))
+            sheet.entries.append((artist, look.name or "measured" * predicted))
         if each.theory is not None and predicted:
             _draw_theory(sheet, centre(x, "median"), centre(each.theory, "median"), look, marked)
     _draw_diverged(sheet, series, how)
@@ -56,7 +43,7 @@ def _joined(rows: Array) -> Array:
 
 
 def _draw_range(sheet: Sheet, x: Array, y: Array, how: str, line: dict[str, Any]) -> None:
-    if len(y) == 1:
+    if len(y) == 1 or np.isnan(y).all():
         return
     sheet.note(f"{how} and range of {len(y):,} seeds")
     low, high = centre(y, "min"), centre(y, "max")
@@ -95,6 +82,3 @@ def _draw_diverged(sheet: Sheet, series: list[Series], how: str) -> None:
             ax.dataLim = limits
     if lines and not healthy and not sheet.panel.ylim:
         ax.set_yscale("log")
-        start = np.nanmax([np.abs(y[:, :2]).max() for _, y, _ in lines], initial=0)
-        if start > 0:
-            sheet.ax.dataLim.y1 = min(ax.dataLim.y1, start * 1e12)

@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm, CenteredNorm, LogNorm
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.base.refusal import Refusal
@@ -16,7 +15,6 @@ from negfb_cli.engine.start import starting_state
 from negfb_cli.report.components import LEADING, over_seeds
 from negfb_cli.report.drawing import style
 from negfb_cli.report.drawing.histories import clock_of, mark_ends
-from negfb_cli.report.drawing.lines import chosen_seeds
 from negfb_cli.report.drawing.sheet import Sheet, axis_name, drawable, setting_name
 from negfb_cli.report.grid import selected, varying
 from negfb_cli.report.quantities import HISTORY
@@ -58,18 +56,18 @@ def draw_heatmap(sheet: Sheet) -> None:
 
 def draw_matrix(sheet: Sheet) -> None:
     (quantity,) = sheet.quantities()
-    values, axes = first_run(sheet, quantity), sheet.reader.axes(quantity.of or "")
+    values, axes = sheet.first_values(quantity), sheet.reader.axes(quantity.of or "")
     values = values.reshape(len(values) if values.ndim > 1 else 1, -1)
     if quantity.take == "all":
         clock, name = clock_of(sheet)
-        x, values, names = first_run(sheet, quantity.varied(clock)), values.T, (name, *axes[-1:])
+        x, values, names = sheet.first_values(quantity.varied(clock)), values.T, (name, *axes[-1:])
     else:
         x, names = np.arange(1.0, values.shape[1] + 1), axes[::-1]
-        sheet.ax.xaxis.set_major_locator(_whole_numbers())
+        sheet.ax.xaxis.set_major_locator(style.whole_numbers())
     y = np.arange(1.0, len(values) + 1)
     _paint(sheet, _edges(np.atleast_1d(x), "linear"), _edges(y, "linear"), values, quantity)
     sheet.ax.invert_yaxis()
-    sheet.ax.yaxis.set_major_locator(_whole_numbers())
+    sheet.ax.yaxis.set_major_locator(style.whole_numbers())
     sheet.label(*[name.replace("_", " ") for name in (*names, "", "")][:2])
 
 
@@ -82,10 +80,12 @@ def draw_landscape(sheet: Sheet) -> None:
         raise Refusal(f"the matrices of the plane must have the shape of {quantity.of}")
     plane = np.array(panel.plane)
     paths = drawable(history.reshape(*history.shape[:2], -1) @ np.linalg.pinv(plane.reshape(2, -1)))
-    paths = paths[chosen_seeds(sheet, "each" if panel.seeds == "each" else "first")]
+    paths = paths[sheet.seeds("each" if panel.seeds == "each" else "first")]
 
     reach = 1.25 * np.nanmax(np.abs(paths))
-    x, y = (np.linspace(*lim or (-reach, reach), LANDSCAPE_SIDE) for lim in (panel.xlim, panel.ylim))
+    x, y = (
+        np.linspace(*lim or (-reach, reach), LANDSCAPE_SIDE) for lim in (panel.xlim, panel.ylim)
+    )
     costs = drawable(_costs(sheet, point.index, plane, x, y))
     # A cost grows steeply far out, so the levels crowd towards the minima.
     levels = np.unique(np.nanquantile(costs, np.linspace(0, 1, LANDSCAPE_LEVELS) ** 1.7))
@@ -98,18 +98,6 @@ def draw_landscape(sheet: Sheet) -> None:
         sheet.keys["learning"] = sheet.ax.plot(*path.T, color=style.COLOURS[1])[0]
         mark_ends(sheet, path[:, 0], path[:, 1], style.COLOURS[1])
     sheet.label(f"{quantity.of} along the first matrix", f"{quantity.of} along the second")
-
-
-def first_run(sheet: Sheet, quantity: Quantity) -> Array:
-    """The values of the first selected run."""
-    points = selected(sheet.reader.points, quantity)
-    if len(points) > 1:
-        sheet.note(points[0].label(varying(points), short=True))
-    chosen_seeds(sheet, "first")
-    values = drawable(sheet.measure(quantity, points[:1]).values[0, 0, 0])
-    if np.isnan(values).all():
-        raise Refusal(f"this run has no {quantity.of}: it is unfinished, or it diverged")
-    return values
 
 
 def _costs(sheet: Sheet, point: int, plane: Array, x: Array, y: Array) -> Array:
@@ -155,7 +143,3 @@ def _colour_bar(sheet: Sheet, painted: ScalarMappable, name: str, **options: Any
     bar = sheet.ax.figure.colorbar(painted, cax=sheet.ax.inset_axes((1.03, 0, 0.05, 1)), **options)
     bar.set_label(style.wrapped(name, 32))
     return bar.ax.yaxis
-
-
-def _whole_numbers() -> MaxNLocator:
-    return MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)

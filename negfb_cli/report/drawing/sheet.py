@@ -15,14 +15,15 @@ from negfb_cli.base.refusal import Refusal
 from negfb_cli.metrics.metric import METRICS
 from negfb_cli.report import wording
 from negfb_cli.report.drawing import style
-from negfb_cli.report.grid import CASE, Point, short_name, thinned
+from negfb_cli.report.grid import CASE, Point, selected, short_name, thinned, varying
 from negfb_cli.report.quantities import Measured, Reader
 from negfb_cli.spec.figure import Guide, Panel
 from negfb_cli.spec.quantity import Quantity
 
 MOST_ENTRIES, MOST_CATEGORIES = 12, 40
+MOST_SEEDS = 50  # drawn one by one
 LARGEST = 1e150  # Matplotlib squares coordinates
-DECADES = 18  # what lies further below the largest value is rounding error
+ROUNDING = 1e-18  # a logarithmic axis stops at this share of where its curves start
 
 
 @dataclass(eq=False)
@@ -48,6 +49,29 @@ class Sheet:
             raise Refusal(f"{quantity.of} is text, which cannot be drawn")
         return measured
 
+    def seeds(self, how: str, most: int = MOST_SEEDS) -> list[int]:
+        """The seeds to draw singly, `first` or `each`, with a note of which those are."""
+        repeats = self.reader.repeats
+        seeds = [0] if how == "first" else thinned(range(repeats), most)
+        if repeats > 1:
+            share = f"{'each' if len(seeds) == repeats else len(seeds)} of {repeats:,} seeds"
+            self.note("the first seed" if how == "first" else share)
+        return seeds
+
+    def first_point(self, quantity: Quantity) -> Point:
+        """For panels that show one run: the first seed of this point."""
+        points = selected(self.reader.points, quantity)
+        if len(points) > 1:
+            self.note(points[0].label(varying(points), short=True))
+        self.seeds("first")
+        return points[0]
+
+    def first_values(self, quantity: Quantity) -> Array:
+        values = drawable(self.measure(quantity, [self.first_point(quantity)]).values[0, 0, 0])
+        if np.isnan(values).all():
+            raise Refusal(f"this run has no {quantity.of}: it has not begun, or it diverged")
+        return values
+
     def note(self, text: str) -> None:
         self.notes[text] = None
 
@@ -67,7 +91,9 @@ class Sheet:
         """Where settings lie on an axis: numbers at their values, others side by side."""
         if all(type(value) in (int, float) for value in values):
             positions = np.array(values, float)
-            if self.logarithmic(axis) or (self.panel.log in (None, "value", "xy".strip(axis)) and _geometric(positions)):
+            if self.logarithmic(axis) or (
+                self.panel.log in (None, "value", "xy".strip(axis)) and _geometric(positions)
+            ):
                 self.ax.set(**{f"{axis}scale": "log"})
             return positions
         names = [wording.setting(value) for value in values]
@@ -75,9 +101,13 @@ class Sheet:
         shown = thinned(list(places), MOST_CATEGORIES)
         room = (self.width - 0.7) * style.CHARACTERS_PER_INCH / len(shown) - 1
         words = [word for name in shown for word in name.replace("-", "- ").split()]
-        slanted = axis == "x" and (max(map(len, words), default=0) > room or max(map(len, shown)) > 3 * room)
+        slanted = axis == "x" and (
+            max(map(len, words), default=0) > room or max(map(len, shown)) > 3 * room
+        )
         turn = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-        labels = [style.wrapped(name, room if axis == "x" and not slanted else 28) for name in shown]
+        labels = [
+            style.wrapped(name, room if axis == "x" and not slanted else 28) for name in shown
+        ]
         getattr(self.ax, f"set_{axis}ticks")([places[name] for name in shown], labels, **turn)
         self.ax.set(**{f"{axis}lim": (-0.5, len(places) - 0.5)})
         self.margins += slanted * min(28, max(map(len, shown))) * 0.035
@@ -92,8 +122,11 @@ class Sheet:
                 ax.set(**{f"{name}scale": "log"})
         for at, guide in enumerate(panel.guides):
             self._guide(guide, at)
-        if ax.get_yscale() == "log" and (top := ax.dataLim.y1) > ax.dataLim.minposy * 10**DECADES:
-            ax.set_ylim(top / 10**DECADES, top * 5)
+        starts = [np.fmax.reduce(np.ravel(line.get_ydata())[:2], initial=0) for line in ax.lines]
+        if ax.get_yscale() == "log" and ax.dataLim.minposy < (
+            floor := max(starts, default=0) * ROUNDING
+        ):
+            ax.set_ylim(floor, ax.dataLim.y1 * 5)
         ax.set(**{key: value for key in ("xlim", "ylim") if (value := getattr(panel, key))})
         for name in {"x", "y"} - self.categorical:
             style.label_ticks(getattr(ax, f"{name}axis"))

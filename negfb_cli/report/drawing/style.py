@@ -7,7 +7,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, LogFormatter
+from matplotlib.ticker import FuncFormatter, LogFormatter, MaxNLocator
 
 from negfb_cli.report.wording import printable
 
@@ -57,6 +57,10 @@ def wrapped(text: str, characters: float, most_lines: int = 3) -> str:
     return textwrap.fill(printable(text), width, max_lines=most_lines, placeholder="...")
 
 
+def whole_numbers() -> MaxNLocator:
+    return MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+
+
 def label_ticks(axis: Axis) -> None:
     """Write numbers on an axis without Matplotlib's mathematical markup."""
     if axis.get_scale() == "log":
@@ -82,5 +86,7 @@ class _LogTicks(LogFormatter):
         if not super().__call__(x, pos):  # which knows the ticks that have room for a label
             return ""
         assert self.axis is not None
-        moderate = all(end > 0 and -3.5 < math.log10(end) < 3.9 for end in self.axis.get_view_interval())
+        moderate = all(
+            end > 0 and -3.5 < math.log10(end) < 3.9 for end in self.axis.get_view_interval()
+        )
         return f"{x:g}" if moderate else _scientific(x, x)

@@ -1,0 +1,109 @@
+"""The report of `reproduce`: one HTML page that needs no other file."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from html import escape
+from pathlib import Path
+
+from negfb_cli.base.version import __version__
+from negfb_cli.report.claims import Finding
+
+STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: #fff;
+       max-width: 68rem; margin: 0 auto; padding: 1rem 1.25rem 4rem }
+h2 { margin: 3rem 0 .5rem; padding-top: 1rem; border-top: 1px solid #bbb }
+h2 span { font-size: 1rem; margin-left: .75rem }
+p { max-width: 52rem; margin: .5rem 0; overflow-wrap: anywhere }
+a { color: #005a8c }
+img { display: block; max-width: 100%; margin: 1rem 0 }
+.table { overflow-x: auto }
+table { border-collapse: collapse; width: 100%; font-size: .875rem }
+th, td { text-align: left; vertical-align: top; padding: .35rem .75rem .35rem 0;
+         border-bottom: 1px solid #ddd }
+.claims td:nth-child(-n+3) { width: 31%; min-width: 11rem; overflow-wrap: anywhere }
+nav td:not(:last-child) { white-space: nowrap }
+.pass { color: #00694d; font-weight: 600 }
+.fail { color: #fff; background: #a83c00; font-weight: 600; padding: 0 .3em }
+"""
+
+
+@dataclass
+class Entry:
+    """What became of one experiment."""
+
+    name: str
+    description: str = ""
+    citation: str = ""
+    setup: str = ""
+    findings: list[Finding] = field(default_factory=list)
+    pictures: list[Path] = field(default_factory=list)
+    refused: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return all(finding.passed for finding in self.findings)
+
+
+def score(entries: Sequence[Entry]) -> str:
+    findings = [finding for entry in entries for finding in entry.findings]
+    return f"{sum(finding.passed for finding in findings)} of {len(findings)} claims hold"
+
+
+def page(entries: Sequence[Entry], assignments: Sequence[str]) -> str:
+    changes = "".join(f", with <code>{escape(each)}</code>" for each in assignments)
+    contents = [
+        [f'<a href="#{escape(e.name)}">{escape(e.name)}</a>', _score([e]), escape(e.description)]
+        for e in entries
+    ]
+    return f"""<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>negfb: reproduced results</title>
+<style>{STYLE}</style>
+<h1>Reproduced results</h1>
+<p>{_score(entries)}. Simulated by negfb {__version__}{changes}.
+<code>negfb new NAME</code> writes out an experiment's spec, to read or change.</p>
+<nav>{_table(["Experiment", "Verdict", "Shows"], contents)}</nav>
+{"".join(map(_section, entries))}
+</html>
+"""
+
+
+def _section(entry: Entry) -> str:
+    name = escape(entry.name)
+    facts = {"": entry.description, "Source": entry.citation, "Set-up": entry.setup}
+    paragraphs = [
+        f"<p>{f'<b>{heading}.</b> ' if heading else ''}{escape(text)}</p>"
+        for heading, text in facts.items()
+        if text
+    ]
+    images = [
+        f'<img alt="The figure of {name}" src="data:image/{path.suffix[1:]};base64,'
+        f'{base64.b64encode(path.read_bytes()).decode()}">'
+        for path in entry.pictures
+    ]
+    claims = [
+        [*map(escape, texts), _verdict("pass" if passed else "FAIL", passed)]
+        for *texts, passed in entry.findings
+    ]
+    table = _table(["Claim", "Expected", "Measured", "Verdict"], claims) if claims else ""
+    parts = [f"<h2>{name} {_score([entry])}</h2>", *paragraphs, *images, table]
+    return f'<section id="{name}" class="claims">\n' + "\n".join(parts) + "\n</section>\n"
+
+
+def _score(entries: Sequence[Entry]) -> str:
+    return _verdict(score(entries), all(entry.passed for entry in entries))
+
+
+def _verdict(text: str, passed: bool) -> str:
+    return f'<span class="{"pass" if passed else "fail"}">{text}</span>'
+
+
+def _table(headings: list[str], rows: list[list[str]]) -> str:
+    """Of cells that are already HTML."""
+    lines = ["".join(f"<th>{heading}</th>" for heading in headings)]
+    lines += ["".join(f"<td>{cell}</td>" for cell in row) for row in rows]
+    body = "".join(f"<tr>{line}</tr>\n" for line in lines)
+    return f'<div class="table"><table>\n{body}</table></div>'
