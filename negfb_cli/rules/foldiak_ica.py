@@ -28,7 +28,8 @@ class FoldiakIca(SeparatingRule):
         dh_i  = rate.h (v_i - p)
 
     The rows of W come to point along heavy-tailed sources, which separates them only where the
-    input is white.
+    input is white. A neuron answers to one sign of its source and two may take both signs of one,
+    so beyond two sources use twice as many outputs.
     """
 
     name = "foldiak-ica"
@@ -37,12 +38,17 @@ class FoldiakIca(SeparatingRule):
     suits = "rotated-sources"
     usable_condition = 1.0
 
-    p: Annotated[Number, Field(gt=0, lt=1)] = Field(0.1, description="The mean activity aimed at")
+    p: Annotated[Number, Field(gt=0, lt=1)] | None = Field(
+        None, description="The mean activity aimed at. Default: 0.2 / outputs"
+    )
     tau: Annotated[Number, Field(ge=1)] = Field(2.0, description="v's time constant, in samples")
     gain: Positive | None = Field(None, description="Default: 10 / the input's mean variance")
 
     def fitted(self, data: Statistics) -> Self:
-        return super().fitted(data).replace(gain=self.gain or 10 / mean_variance(data))
+        rule = super().fitted(data)
+        return rule.replace(
+            p=self.p or 0.2 / self.size(data), gain=self.gain or 10 / mean_variance(data)
+        )
 
     def variables(self, data: Statistics) -> dict[str, Variable]:
         m = self.size(data)
@@ -80,5 +86,15 @@ class FoldiakIca(SeparatingRule):
                     net.Q[i, k] = 0.0
 
     def pace(self, data: Statistics) -> Pace:
-        v = mean_variance(data)
-        return Pace({"W": 0.003, "Q": 0.03 * v, "h": 0.03 * v}, 0.00003)
+        assert self.p is not None, "chosen in fitted"
+        rate = 0.003
+        lateral = 10 * rate * mean_variance(data)
+        return Pace({"W": rate, "Q": lateral, "h": lateral}, relaxation=rate * self.p / 2)
+
+    def awkward(self, data: Statistics) -> str | None:
+        if self.size(data) < 2 * data.rank:
+            return super().awkward(data) or (
+                "two outputs may have taken the two signs of one source; "
+                f"set outputs: {2 * data.rank}"
+            )
+        return super().awkward(data)

@@ -6,10 +6,14 @@ from negfb_cli.inputs.statistics import Statistics
 from negfb_cli.rules.common.ica import PriorRule
 from negfb_cli.rules.common.ica_pace import gradient_pace
 from negfb_cli.rules.common.rule import Pace
-from negfb_cli.rules.common.separability import GAUSSIAN, source_kurtosis
+from negfb_cli.rules.common.separability import GAUSSIAN, source_kurtosis, typical_kurtosis
+
+LAPLACE_KURTOSIS = 3.0
 
 
 class GatedRule(PriorRule):
+    """A rule whose Hebbian changes are all multiplied by one error in the outputs' energy."""
+
     def impossible(self, data: Statistics) -> str | None:
         kurtosis = source_kurtosis(data, data.rank)
         m, light = self.size(data), np.count_nonzero(kurtosis < -GAUSSIAN)
@@ -20,9 +24,19 @@ class GatedRule(PriorRule):
             )
         return super().impossible(data)
 
+    def awkward(self, data: Statistics) -> str | None:
+        if (kurtosis := typical_kurtosis(data, data.rank)) > 2 * LAPLACE_KURTOSIS:
+            return super().awkward(data) or (
+                f"tails this heavy (excess kurtosis {kurtosis:.3g}) give the cost false minima, "
+                "in which two outputs carry one source; if so, try another seed, or amari"
+            )
+        return super().awkward(data)
+
     def pace(self, data: Statistics) -> Pace:
         # The gate sums the noise of all outputs, which costs a second factor of m.
         m = self.size(data)
-        if self.tails() > 0:
-            return gradient_pace(data, 0.04 / (m * (m + 2)), 0.2 / m, 10 + m, drag=3)
-        return gradient_pace(data, 0.15 / (m * (m + 6)), 0.2 / m, 10 + 3 * m, drag=8)
+        if self.tails() <= 0:
+            return gradient_pace(data, 0.15 / (m * (m + 6)), 0.2 / m, 10 + 3 * m, drag=8)
+        # Sparser sources bear a higher rate, and need its noise to leave false minima.
+        heat = float(np.clip(typical_kurtosis(data, data.rank) / LAPLACE_KURTOSIS, 1, 4))
+        return gradient_pace(data, heat * 0.04 / (m * (m + 2)), 0.2 / m, heat**2 * (10 + m), drag=3)

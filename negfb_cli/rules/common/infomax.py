@@ -13,6 +13,8 @@ from negfb_cli.rules.common.separability import typical_samples
 
 
 class InfomaxRule(PriorRule):
+    """A rule that climbs the information in its outputs."""
+
     def cost(self, net: Fields, data: Statistics) -> Array:
         """<E> - log |det W|, up to a constant: the negative log-likelihood of a sample."""
         x = typical_samples(data).T
