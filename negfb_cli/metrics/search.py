@@ -1,0 +1,72 @@
+"""Where a search's walkers are, and how soon and how well they keep to the target."""
+
+import numpy as np
+
+from negfb_cli.base.arrays import Array
+from negfb_cli.inputs.input import Input
+from negfb_cli.metrics.metric import Metric, Snapshots
+from negfb_cli.rules.common.rule import Rule
+from negfb_cli.rules.common.search import NEVER, SearchRule, space_of
+
+
+class SearchMetric(Metric):
+    def unsuitable(self, rule: Rule, input: Input) -> str | None:
+        return None if isinstance(rule, SearchRule) else f"{rule.name} is not a search rule"
+
+
+class Position(SearchMetric):
+    """Where the first walker is. With a point at every step, its trajectory."""
+
+    name = "position"
+    axes = ("dimension",)
+
+    def measure(self, snapshots: Snapshots) -> Array:
+        return np.array(snapshots.net.x[:, 0])
+
+
+class StepLength(SearchMetric):
+    """The length of the first walker's latest step."""
+
+    name = "step_length"
+
+    def measure(self, snapshots: Snapshots) -> Array:
+        lengths = np.hypot.reduce(snapshots.net.delta[:, 0], axis=-1, initial=0)
+        return np.where(snapshots.net.moves > 0, lengths, np.nan)
+
+
+class TargetMetric(SearchMetric):
+    def unsuitable(self, rule: Rule, input: Input) -> str | None:
+        if isinstance(rule, SearchRule) and not space_of(input.raw).terrain().target:
+            return "a flat landscape has no target"
+        return super().unsuitable(rule, input)
+
+
+class HitShare(TargetMetric):
+    """The share of walkers that have been on target."""
+
+    name = "hit_share"
+
+    def measure(self, snapshots: Snapshots) -> Array:
+        return np.asarray(np.mean(snapshots.net.first_hit != NEVER, axis=-1))
+
+
+class HittingTime(TargetMetric):
+    """The median over walkers of the first step on target; infinite unless most got there."""
+
+    name = "hitting_time"
+    once = True
+
+    def measure(self, snapshots: Snapshots) -> Array:
+        first = snapshots.net.first_hit
+        return np.asarray(np.median(np.where(first == NEVER, np.inf, first), axis=-1))
+
+
+class Occupancy(TargetMetric):
+    """The share of all walkers' steps since the previous point that ended on target."""
+
+    name = "occupancy"
+
+    def measure(self, snapshots: Snapshots) -> Array:
+        now, before = snapshots.net, snapshots.net_before
+        steps = (now.moves - before.moves) * now.x.shape[1]
+        return np.asarray((now.on_target - before.on_target) / steps)
