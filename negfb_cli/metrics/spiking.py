@@ -1,0 +1,129 @@
+"""Measures of a spiking neuron. Rates are means since the previous point."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+
+from negfb_cli.base.arrays import Array
+from negfb_cli.inputs.input import Input
+from negfb_cli.inputs.spikes import SpikeSource
+from negfb_cli.metrics.metric import Metric, Snapshots
+from negfb_cli.rules.common.rule import Rule
+from negfb_cli.rules.spiking_infomax import SpikingInfomax
+
+
+class SpikingMetric(Metric):
+    unit: ClassVar[str]
+
+    def unsuitable(self, rule: Rule, input: Input) -> str | None:
+        return None if isinstance(rule, SpikingInfomax) else f"{rule.name} has no spikes"
+
+
+class Time(SpikingMetric):
+    """Seconds since the start."""
+
+    name = "time"
+    unit = "s"
+
+    def measure(self, snapshots: Snapshots) -> Array:
+        return snapshots.steps / (1 / _neuron(snapshots).dt)  # 9 x 0.001 is not 0.009
+
+
+class OutputRate(SpikingMetric):
+    """Output spikes a second, since the previous point."""
+
+    name = "output_rate"
+    unit = "Hz"
+
+    def measure(self, snapshots: Snapshots) -> Array:
+        return _per_second(snapshots, "spikes")
+
+
+class InformationRate(SpikingMetric):
+    """Bits a second that the output carries about the input, since the previous point.
+
+    An overestimate: it compares the gain with its running mean, which ignores the recent output.
+    """
+
+    name = "information_rate"
+    unit = "bit/s"
+
+    def measure(self, snapshots: Snapshots) -> Array:
+        return _per_second(snapshots, "nats") / math.log(2)
+
+
+class PlasticityThreshold(SpikingMetric):
+    """gbar (gbar / target_rate)^gamma, in Hz.
+
+    With no refractoriness or cost of synapses, depression turns to potentiation at this rate.
+    """
+
+    name = "plasticity_threshold"
+    unit = "Hz"
+
+    def measure(self, snapshots: Snapshots) -> Array:
+        rule, gbar = _neuron(snapshots), snapshots.net.gbar
+        return np.asarray(gbar * (gbar / rule.target_rate) ** rule.gamma)
+
+
+class GroupMetric(SpikingMetric):
+    """A mean over the synapses of each entry of `input.sources`."""
+
+    axes = ("group",)
+
+    def unsuitable(self, rule: Rule, input: Input) -> str | None:
+        if not all(isinstance(source, SpikeSource) for source in input.settings.sources):
+            return "only poisson and pairing sources form groups"
+        return super().unsuitable(rule, input)
+
+
+class GroupWeights(GroupMetric):
+    """The mean weight of each entry of `input.sources`, in mV."""
+
+    name = "group_weights"
+    unit = "mV"
+
+    def measure(self, snapshots: Snapshots) -> Array:
+        return _by_group(snapshots, snapshots.net.W[:, 0])
+
+
+class WeightDrift(GroupMetric):
+    """Each group's mean of C B - lambda w x a second, since the previous point.
+
+    This is the pull on the weights before the learning rate, so it shows at rate 0 too.
+    """
+
+    name = "weight_drift"
+    unit = "1/(mV s)"
+
+    def measure(self, snapshots: Snapshots) -> Array:
+        return _by_group(snapshots, _per_second(snapshots, "drift"))
+
+
+class Potentiation(GroupMetric):
+    """The change of each group's mean weight over the whole run, in per cent."""
+
+    name = "potentiation"
+    unit = "%"
+    once = True
+
+    def measure(self, snapshots: Snapshots) -> Array:
+        end = _by_group(snapshots, snapshots.net.W[:, 0])
+        return np.asarray(100 * (end / _by_group(snapshots, snapshots.net_before.W[:, 0]) - 1))
+
+
+def _neuron(snapshots: Snapshots) -> SpikingInfomax:
+    assert isinstance(snapshots.rule, SpikingInfomax)
+    return snapshots.rule
+
+
+def _per_second(snapshots: Snapshots, tally: str) -> Array:
+    seconds = (snapshots.steps - snapshots.steps_before) * _neuron(snapshots).dt
+    return np.asarray((snapshots.net[tally] - snapshots.net_before[tally]).T / seconds).T
+
+
+def _by_group(snapshots: Snapshots, values: Array) -> Array:
+    sources = snapshots.input.settings.sources
+    sizes = np.array([each.synapses for each in sources if isinstance(each, SpikeSource)])
+    return np.asarray(np.add.reduceat(values, sizes.cumsum() - sizes, axis=-1) / sizes)
