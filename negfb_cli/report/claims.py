@@ -46,7 +46,7 @@ def check_claims(result: Result) -> list[Finding]:
         try:
             measured, passed = _checked(reader, claim)
         except Refusal as refusal:
-            measured, passed = f"nothing: {refusal.message}", False
+            measured, passed = f"nothing: {refusal}", False
         expected = _expected(claim)
         findings.append(Finding(claim.claim or expected, expected, measured, passed))
     return findings

@@ -120,4 +120,4 @@ def thinned(items: Sequence[T], most: int) -> list[T]:
     """At most so many, evenly spread from the first to the last."""
     if len(items) <= most:
         return list(items)
-    return [items[round(at * (len(items) - 1) / (most - 1))] for at in range(most)]
+    return [items[round(at * (len(items) - 1) / max(1, most - 1))] for at in range(most)]

@@ -1,5 +1,6 @@
 """What a result comes to, as plain data: `show --json` prints it, and the summary words it."""
 
+import itertools
 import math
 from collections import Counter
 from typing import Any
@@ -14,7 +15,7 @@ from negfb_cli.report.quantities import Reader
 from negfb_cli.results.result import Result
 from negfb_cli.spec.quantity import Quantity
 
-_OUTCOME_COLUMNS = ("seed", "status", "verdict", "cause", "steps_done", "case")
+_CHOOSABLE = ("rule.", "schedule.rate", "schedule.decay", "schedule.clip", "start_scale")
 
 
 def overview(result: Result, most_points: int | None = None) -> dict[str, Any]:
@@ -24,7 +25,7 @@ def overview(result: Result, most_points: int | None = None) -> dict[str, Any]:
     finished = not statuses.keys() & {"partial", "pending"}
     findings = check_claims(result) if finished else []
     diverged = unexpected_divergences(result)
-    points = thinned(reader.points, most_points or len(reader.points))
+    points = reader.points if most_points is None else _some(reader.points, most_points)
     metrics = _metrics(reader, points)
     return {
         "name": result.name,
@@ -56,6 +57,14 @@ def finite(tree: Any) -> Any:
     return tree
 
 
+def _some(points: list[Point], most: int) -> list[Point]:
+    """Every case, and each one's share of its sweep."""
+    if len(points) <= most:
+        return points
+    cases = [list(own) for _, own in itertools.groupby(points, lambda point: point.case)]
+    return [point for own in cases for point in thinned(own, max(2, most // len(cases)))]
+
+
 def _verdicts(words: Array) -> dict[str, int]:
     return dict(Counter(filter(None, words)).most_common())
 
@@ -75,7 +84,7 @@ def _point(reader: Reader, point: Point, metrics: dict[str, Any]) -> dict[str, A
     own = slice(point.index * reader.repeats, (point.index + 1) * reader.repeats)
     runs, chosen = reader.result.runs, {}
     for path, column in runs.items():
-        if path not in _OUTCOME_COLUMNS and point.value(path) is None:
+        if path.startswith(_CHOOSABLE) and point.value(path) is None:
             values = [cell for cell in column[own].tolist() if cell != "" and cell == cell]
             chosen |= {path: list(dict.fromkeys(values))} if values else {}
     return {

@@ -51,7 +51,7 @@ class _Checker:
         self.swept = {path for point in self.points for path in point.swept}
         # --set may take away what a spec's claims rest on. They then fail, but the runs are made.
         self.lenient = any(
-            path.startswith(SECTIONS + ("sweep", "cases")) for path in spec.document.overridden
+            path.startswith((*SECTIONS, "sweep", "cases")) for path in spec.document.overridden
         )
 
     def check(self, quantity: Quantity) -> None:
@@ -66,10 +66,10 @@ class _Checker:
             against = quantity.against
             for path in [against] if isinstance(against, str) else against:
                 self._check_path(path, "against", _AXES)
-        if isinstance(quantity, Claim) and quantity.of in _WORDS:
-            if quantity.equals not in _WORDS[quantity.of]:
-                remedy = suggestion(quantity.equals, _WORDS[quantity.of])
-                raise Refusal(f"this is no {quantity.of}; {remedy}", "equals")
+        words = _WORDS.get(quantity.of or "")
+        if isinstance(quantity, Claim) and words and quantity.equals not in words:
+            remedy = suggestion(quantity.equals, words)
+            raise Refusal(f"this is no {quantity.of}; {remedy}", "equals")
 
     def _check_path(self, path: str, key: str, also: tuple[str, ...] = ()) -> None:
         if path in also or any(point.value(path) is not None for point in self.points):

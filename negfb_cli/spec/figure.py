@@ -60,7 +60,9 @@ class Panel(Quantity):
     xlim: tuple[Number, Number] | None = None
     ylim: tuple[Number, Number] | None = None
     guides: list[Guide] = Field([], description="Reference lines, points and curves")
-    width: Annotated[Count, Field(le=6)] = Field(1, description="How many columns it spans")
+    width: Annotated[Count, Field(le=6)] | None = Field(
+        None, description="How many columns it spans"
+    )
     bins: Annotated[Count, Field(le=1000)] | None = None
     shape: tuple[Count, Count] | None = Field(None, description="Of a tile; default: square")
     plane: tuple[Matrix, Matrix] | None = Field(None, description="The matrices along x and y")

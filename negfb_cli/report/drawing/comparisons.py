@@ -7,7 +7,7 @@ import numpy as np
 from negfb_cli.base.arrays import Array
 from negfb_cli.base.refusal import Refusal
 from negfb_cli.report.drawing import style
-from negfb_cli.report.drawing.histories import other_axis
+from negfb_cli.report.drawing.histories import label_pair, other_axis
 from negfb_cli.report.drawing.lines import draw_series
 from negfb_cli.report.drawing.series import (
     MOST_POINTS,
@@ -79,7 +79,7 @@ def draw_scatter(sheet: Sheet) -> None:
             sheet.note(f"{how} of {len(each.x):,} seeds")
         dots = sheet.ax.plot(x, y, look.marker, color=look.colour, alpha=0.7, markeredgewidth=0)
         sheet.entries.append((dots[0], look.name or ""))
-    sheet.label(axis_name(sheet.quantities()[0].varied(against)), shared_name(sheet))
+    label_pair(sheet)
 
 
 def _swept(paths: list[str]) -> list[str]:
@@ -115,6 +115,8 @@ def _by_setting(sheet: Sheet, path: str) -> Iterator[Series]:
         paths = [each for each in varying(points) if each != path]
         if len(set(x)) == len(x) and not any(path in point.swept for point in points):
             paths = []  # each case is one place on the axis
+        if path == CASE and not quantity.label and len(set(places)) == len(places):
+            name = ""  # the axis names it
         yield from _across(sheet, name, quantity, points, x[:, None], paths)
 
 

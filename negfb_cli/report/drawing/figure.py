@@ -1,6 +1,5 @@
 """Laying out a result's panels and saving them."""
 
-import math
 import string
 import sys
 import warnings
@@ -48,23 +47,21 @@ def save_figure(result: Result, paths: Sequence[Path]) -> mpl.figure.Figure:
             raise Refusal(f"end the picture's name in {', '.join(SUFFIXES)}", place=str(path))
     reader = Reader(result, strict=False)
     with mpl.style.context(["default", style.SETTINGS]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Data has no positive values|.*no positive values")
+        warnings.filterwarnings("ignore", "Glyph|.*no positive values")
         with np.errstate(all="ignore"):
             figure = _drawn(reader, result.header.figure or default_figure(reader))
-            figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
-            figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
-            figure.set_layout_engine("none")
             for path in paths:
                 with replacing(path) as temporary:
                     figure.savefig(temporary, format=path.suffix[1:].lower())
+                figure.set_layout_engine("none")  # the other formats keep this layout
     return figure
 
 
 def _drawn(reader: Reader, wanted: Figure) -> mpl.figure.Figure:
-    count = sum(panel.width for panel in wanted.panels if panel.kind != "media")
+    count = sum(panel.width or (panel.kind != "media") for panel in wanted.panels)
     columns = wanted.columns or {0: 2, 4: 2}.get(count, min(count, 3))
     rows = _rows(wanted.panels, columns)
-    width = columns * style.PANEL_WIDTH
+    width = max(columns, 1.4) * style.PANEL_WIDTH
     figure = mpl.figure.Figure((width, len(rows) * style.PANEL_HEIGHT), layout="constrained")
     FigureCanvasAgg(figure)
     grid = figure.add_gridspec(len(rows), columns)
@@ -73,7 +70,7 @@ def _drawn(reader: Reader, wanted: Figure) -> mpl.figure.Figure:
     for at, row in enumerate(rows):
         own = []
         for panel, span in row:
-            inches = (span.stop - span.start) * style.PANEL_WIDTH
+            inches = (span.stop - span.start) * width / columns
             sheet = Sheet(figure.add_subplot(grid[at, span]), reader, panel, inches)
             letter = LETTERS[len(sheets)] if len(wanted.panels) > 1 else ""
             _draw(sheet, letter)
@@ -92,9 +89,9 @@ def _drawn(reader: Reader, wanted: Figure) -> mpl.figure.Figure:
 def _rows(panels: list[Panel], columns: int) -> list[list[tuple[Panel, slice]]]:
     """Each panel with the columns that it spans."""
     rows: list[list[tuple[Panel, slice]]] = []
-    used = math.inf
+    used = columns
     for panel in panels:
-        span = columns if panel.kind == "media" else min(panel.width, columns)
+        span = min(columns, panel.width or (columns if panel.kind == "media" else 1))
         if used + span > columns:
             rows.append([])
             used = 0
@@ -111,7 +108,7 @@ def _draw(sheet: Sheet, letter: str) -> None:
         sheet.finish()
         sheet.add_legend()
     except Refusal as refusal:
-        reason = printable(refusal.message if not refusal.place else str(refusal))
+        reason = printable(str(refusal))
         name = f"{sheet.reader.result.name}: panel {letter}".strip()
         print(f"warning: {printable(name)} is empty: {reason}", file=sys.stderr)
         ax.clear()
@@ -119,13 +116,13 @@ def _draw(sheet: Sheet, letter: str) -> None:
         text = style.wrapped(f"Not drawn: {reason}", 11 * sheet.width, most_lines=10)
         ax.text(0.5, 0.5, text, ha="center", va="center", fontsize=8, color="#444444")
         sheet.notes.clear()
-    title = style.wrapped(sheet.panel.title or "", 11.5 * sheet.width - 6)
+    title = style.wrapped(sheet.panel.title or "", 12.5 * sheet.width - 6)
     ax.set_title(title or " ")
     sheet.margins += style.LINE_HEIGHT * title.count("\n")
     ax.annotate(
         letter,
         (0, 1),
-        (-8, 6 + 11.5 * title.count("\n")),
+        (-10, 8 + 11.5 * title.count("\n")),
         "axes fraction",
         "offset points",
         ha="right",
@@ -135,12 +132,13 @@ def _draw(sheet: Sheet, letter: str) -> None:
 
 
 def _foot(sheets: dict[str, Sheet]) -> str:
-    """The panels' notes, each once, with the letters of those that it is about."""
-    letters: dict[str, list[str]] = {}
-    for letter, sheet in sheets.items():
-        for note in sheet.notes:
-            letters.setdefault(note, []).append(letter)
+    """The panels' notes, each once, after the letters of those that it is about."""
+    notes: dict[str, list[str]] = {}
+    for note in dict.fromkeys(note for sheet in sheets.values() for note in sheet.notes):
+        letters = [letter for letter, sheet in sheets.items() if note in sheet.notes]
+        lead = "" if len(letters) == len(sheets) else f"{', '.join(letters)}: "
+        notes.setdefault(lead, []).append(note)
+    sentences = {lead: "; ".join(own) + "." for lead, own in sorted(notes.items())}
     return " ".join(
-        f"{note[0].upper()}{note[1:]}." if len(own) == len(sheets) else f"{', '.join(own)}: {note}."
-        for note, own in letters.items()
+        lead + (text if lead else text[0].upper() + text[1:]) for lead, text in sentences.items()
     )

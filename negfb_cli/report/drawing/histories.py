@@ -35,7 +35,6 @@ def draw_curves(sheet: Sheet) -> None:
     draw_series(sheet, series, marked=False)
     _mark_phases(sheet, clock)
     sheet.ax.set_xmargin(0.01)
-    sheet.ax.locator_params("x", nbins=int(1.5 * sheet.width))
     sheet.label(name, shared_name(sheet))
 
 
@@ -53,7 +52,7 @@ def draw_path(sheet: Sheet) -> None:
             mark_ends(sheet, x, y, look.colour)
     for line in sheet.ax.lines:
         line.set_linewidth(min(line.get_linewidth(), 0.9))
-    sheet.label(axis_name(sheet.quantities()[0].varied(against)), shared_name(sheet))
+    label_pair(sheet)
 
 
 def clock_of(sheet: Sheet) -> tuple[Quantity, str]:
@@ -66,6 +65,14 @@ def clock_of(sheet: Sheet) -> tuple[Quantity, str]:
 def other_axis(sheet: Sheet) -> Quantity:
     against = sheet.panel.against
     return against if isinstance(against, Quantity) else Quantity.model_construct(of=against)
+
+
+def label_pair(sheet: Sheet) -> None:
+    """For one quantity drawn against another."""
+    y = sheet.quantities()[0]
+    x = y.varied(other_axis(sheet))
+    sheet.keep_shape(x, y)
+    sheet.label(axis_name(x), shared_name(sheet))
 
 
 def mark_ends(sheet: Sheet, x: Array, y: Array, colour: object) -> None:

@@ -14,14 +14,17 @@ CATEGORY_WIDTH = 0.6
 
 
 def draw_series(sheet: Sheet, series: list[Series], marked: bool, how: str = "median") -> None:
-    how = sheet.panel.seeds or how
-    side_by_side = "x" in sheet.categorical
+    how, side_by_side = sheet.panel.seeds or how, "x" in sheet.categorical
+    places = [place for each in series for place in each.x[0]] if side_by_side else []
+    shift = CATEGORY_WIDTH if len(set(places)) < len(places) else 0
     for each, look in looks(series):
-        x = each.x + side_by_side * CATEGORY_WIDTH * look.offset
+        x = each.x + shift * look.offset
         predicted = each.theory is not None and not np.isnan(each.theory).all()
         line: dict[str, Any] = {"color": look.colour}
         if marked and each.y.shape[1] <= MOST_MARKERS:
             line |= {"marker": look.marker, "linestyle": "" if side_by_side or predicted else "-"}
+        elif marked and sheet.panel.against == "index" and how in ("each", "first"):
+            line |= {"marker": look.marker, "markersize": 2.5, "linestyle": ""}
         y = each.y if each.diverged is None else np.where(each.diverged[:, None], np.nan, each.y)
         if how in ("each", "first"):
             seeds = sheet.seeds(how)
@@ -31,7 +34,7 @@ def draw_series(sheet: Sheet, series: list[Series], marked: bool, how: str = "me
             artist = sheet.ax.plot(centre(x, how), centre(y, how), **line)[0]
             _draw_range(sheet, centre(x, how), y, how, line)
         if look.name is not None:
-            sheet.entries.append((artist, look.name or "measured" * predicted))
+            sheet.entries.append((artist, look.name))
         if each.theory is not None and predicted:
             _draw_theory(sheet, centre(x, "median"), centre(each.theory, "median"), look, marked)
     _draw_diverged(sheet, series, how)

@@ -97,6 +97,7 @@ def draw_landscape(sheet: Sheet) -> None:
         sheet.ax.plot(*path.T, color="white", linewidth=2.6)
         sheet.keys["learning"] = sheet.ax.plot(*path.T, color=style.COLOURS[1])[0]
         mark_ends(sheet, path[:, 0], path[:, 1], style.COLOURS[1])
+    sheet.ax.set_aspect("equal", anchor="NW")
     sheet.label(f"{quantity.of} along the first matrix", f"{quantity.of} along the second")
 
 
@@ -134,7 +135,7 @@ def _paint(sheet: Sheet, x: Array, y: Array, table: Array, quantity: Quantity) -
         name, norm = "RdBu_r", CenteredNorm()
     colours = mpl.colormaps[name].with_extremes(bad=style.MISSING)
     mesh = sheet.ax.pcolormesh(x, y, table, cmap=colours, norm=norm, rasterized=True)
-    style.label_ticks(_colour_bar(sheet, mesh, axis_name(quantity)))
+    style.label_ticks(_colour_bar(sheet, mesh, axis_name(quantity)), style.PANEL_HEIGHT)
     if np.isnan(table).any():
         sheet.keys["no value"] = Patch(color=style.MISSING)
 

@@ -12,7 +12,6 @@ from negfb_cli.report.media import Row, excerpt, filter_tiles
 MOST_TILES = 256
 GAP = 0.06  # between pictures, as a share of their width
 TALLEST_ROW, TRACE_ROW = 1.35, 0.7  # inches
-_GREY = {"cmap": "gray", "vmin": 0, "vmax": 255}
 
 
 def draw_tiles(sheet: Sheet) -> None:
@@ -25,8 +24,11 @@ def draw_tiles(sheet: Sheet) -> None:
     if len(rows) > MOST_TILES:
         sheet.note(f"the first {MOST_TILES} of {len(rows):,} rows")
     sheet.note("zero is mid-grey")
-    picture = filter_tiles(rows[:MOST_TILES], (height, width))
-    sheet.ax.imshow(picture, interpolation="nearest", **_GREY)
+    rows = rows[:MOST_TILES]
+    # The lightest weight stops short of white, or it would run into the gaps between tiles.
+    gaps = filter_tiles(-np.ones_like(rows), (height, width)) > 0
+    picture = np.where(gaps, np.nan, filter_tiles(rows, (height, width)))
+    sheet.ax.imshow(picture, cmap="gray", vmin=0, vmax=290, interpolation="nearest")
     sheet.ax.set(xticks=[], yticks=[], frame_on=False, anchor="NW")
     sheet.categorical |= {"x", "y"}
     sheet.label(f"rows of {quantity.of}", "")
@@ -54,7 +56,9 @@ def draw_media(sheet: Sheet) -> None:
 def _draw_pictures(sheet: Sheet, row: Row, top: float, height: float) -> None:
     for along, picture in enumerate(row.values):
         left = along * (1 + GAP)
-        sheet.ax.imshow(picture, extent=(left, left + 1, top + height, top), **_GREY)
+        sheet.ax.imshow(
+            picture, extent=(left, left + 1, top + height, top), cmap="gray", vmin=0, vmax=255
+        )
 
 
 def _draw_traces(sheet: Sheet, row: Row, top: float, height: float) -> None:

@@ -1,5 +1,7 @@
 """One panel being drawn: its axes, its labels and its legend."""
 
+import math
+import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,6 +10,7 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.transforms import ScaledTranslation
 
 from negfb_cli.base.arrays import Array
@@ -22,6 +25,7 @@ from negfb_cli.spec.quantity import Quantity
 
 MOST_ENTRIES, MOST_CATEGORIES = 12, 40
 MOST_SEEDS = 50  # drawn one by one
+LONGEST_CATEGORY, HANDLE = 28, 5  # in characters; the second is a legend's sample and its gaps
 LARGEST = 1e150  # Matplotlib squares coordinates
 ROUNDING = 1e-18  # a logarithmic axis stops at this share of where its curves start
 
@@ -89,74 +93,85 @@ class Sheet:
 
     def positions(self, axis: str, values: Sequence[Any]) -> Array:
         """Where settings lie on an axis: numbers at their values, others side by side."""
-        if all(type(value) in (int, float) for value in values):
-            positions = np.array(values, float)
-            if self.logarithmic(axis) or (
-                self.panel.log in (None, "value", "xy".strip(axis)) and _geometric(positions)
-            ):
-                self.ax.set(**{f"{axis}scale": "log"})
-            return positions
-        names = [wording.setting(value) for value in values]
-        places = {name: at for at, name in enumerate(dict.fromkeys(names))}
-        shown = thinned(list(places), MOST_CATEGORIES)
-        room = (self.width - 0.7) * style.CHARACTERS_PER_INCH / len(shown) - 1
-        words = [word for name in shown for word in name.replace("-", "- ").split()]
-        slanted = axis == "x" and (
-            max(map(len, words), default=0) > room or max(map(len, shown)) > 3 * room
-        )
-        turn = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-        labels = [
-            style.wrapped(name, room if axis == "x" and not slanted else 28) for name in shown
-        ]
-        getattr(self.ax, f"set_{axis}ticks")([places[name] for name in shown], labels, **turn)
-        self.ax.set(**{f"{axis}lim": (-0.5, len(places) - 0.5)})
-        self.margins += slanted * min(28, max(map(len, shown))) * 0.035
-        self.categorical.add(axis)
-        return np.array([places[name] for name in names], float)
+        if not all(type(value) in (int, float) for value in values):
+            names = [wording.setting(value) for value in values]
+            places = {name: at for at, name in enumerate(dict.fromkeys(names))}
+            self._name_places(axis, places)
+            return np.array([places[name] for name in names], float)
+        positions = np.array(values, float)
+        if self.logarithmic(axis) or _geometric(positions):
+            self.ax.set(**{f"{axis}scale": "log"})
+        elif all(type(value) is int for value in values):
+            self._axis(axis).set_major_locator(style.whole_numbers())
+        return positions
+
+    def keep_shape(self, x: Quantity, y: Quantity) -> None:
+        """Two components of one thing, such as a position, are drawn to one scale."""
+        panel = self.panel
+        if (x.of, x.reduce) == (y.of, y.reduce) and not panel.log:
+            limited = panel.xlim or panel.ylim
+            self.ax.set_aspect("equal", "box" if limited else "datalim", anchor="NW")
 
     def finish(self) -> None:
         """Scales, guides and limits, once the data are drawn."""
         ax, panel = self.ax, self.panel
-        for name in {"x", "y"} - self.categorical:
-            if self.logarithmic(name):
-                ax.set(**{f"{name}scale": "log"})
+        numeric = {"x", "y"} - self.categorical
+        ax.set(**{f"{name}scale": "log" for name in numeric if self.logarithmic(name)})
         for at, guide in enumerate(panel.guides):
             self._guide(guide, at)
         starts = [np.fmax.reduce(np.ravel(line.get_ydata())[:2], initial=0) for line in ax.lines]
-        if ax.get_yscale() == "log" and ax.dataLim.minposy < (
-            floor := max(starts, default=0) * ROUNDING
-        ):
+        floor = max(starts, default=0) * ROUNDING
+        if ax.get_yscale() == "log" and ax.dataLim.minposy < floor:
             ax.set_ylim(floor, ax.dataLim.y1 * 5)
         ax.set(**{key: value for key in ("xlim", "ylim") if (value := getattr(panel, key))})
-        for name in {"x", "y"} - self.categorical:
-            style.label_ticks(getattr(ax, f"{name}axis"))
+        for name in numeric:
+            style.label_ticks(self._axis(name), self.width if name == "x" else style.PANEL_WIDTH)
 
     def add_legend(self) -> None:
         """Below the axes, where it can hide no data."""
         names = self.panel.names or []
         entries = [(artist, name) for (artist, _), name in zip(self.entries, names, strict=False)]
         entries = thinned(entries + self.entries[len(names) :], MOST_ENTRIES)
-        entries = [entry for entry in entries if entry[1]]
+        unnamed = "measured" if "theory" in self.keys and len(entries) == 1 else ""
+        entries = [(artist, name or unnamed) for artist, name in entries if name or unnamed]
         entries += [(artist, name) for name, artist in self.keys.items()]
         if not entries:
             return
-        room = (self.width - 0.5) * style.CHARACTERS_PER_INCH
-        labels = [style.wrapped(name, room - 8) for _, name in entries]
-        longest = max(len(line) for label in labels for line in label.split("\n"))
-        rows = -(-len(labels) // max(1, int(room // (longest + 7))))
-        below = self.ax.xaxis.get_tightbbox()
-        depth = (self.ax.bbox.y0 - below.y0) / self.ax.figure.dpi if below else 0
-        shift = ScaledTranslation(0, -depth, self.ax.figure.dpi_scale_trans)
+        room = (self.width - 0.45) * style.CHARACTERS_PER_INCH
+        labels = [style.wrapped(name, room - HANDLE) for _, name in entries]
+        figure, below = self.ax.figure, self.ax.xaxis.get_tightbbox()
+        depth = (self.ax.bbox.y0 - below.y0) / figure.dpi if below else 0
         legend = self.ax.legend(
             [artist for artist, _ in entries],
             labels,
-            ncols=-(-len(labels) // rows),
+            ncols=_columns(labels, room),
             loc="upper center",
             bbox_to_anchor=(0.5, 0),
-            bbox_transform=self.ax.transAxes + shift,
+            bbox_transform=self.ax.transAxes + ScaledTranslation(0, -depth, figure.dpi_scale_trans),
             borderaxespad=0.2,
         )
-        self.margins += legend.get_window_extent().height / self.ax.figure.dpi
+        self.margins += legend.get_window_extent().height / figure.dpi
+
+    def _axis(self, name: str) -> Axis:
+        return self.ax.xaxis if name == "x" else self.ax.yaxis
+
+    def _name_places(self, axis: str, places: dict[str, int]) -> None:
+        """Names are wrapped if they then fit under their places, and else slanted."""
+        shown, width, turn = thinned(list(places), MOST_CATEGORIES), LONGEST_CATEGORY, {}
+        room = int((self.width - 0.7) * style.CHARACTERS_PER_INCH / len(shown)) - 1
+        lines = [textwrap.wrap(name, max(1, room), break_long_words=False) for name in shown]
+        if axis == "x" and all(
+            len(own) <= 3 and max(map(len, own)) <= room for own in lines if own
+        ):
+            width = room
+            self.margins += style.LINE_HEIGHT * (max(map(len, lines)) - 1)
+        elif axis == "x":
+            turn = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+            self.margins += 0.04 * min(width, max(map(len, shown)))
+        labels = [style.wrapped(name, width, most_lines=1 if turn else 3) for name in shown]
+        self._axis(axis).set_ticks([places[name] for name in shown], labels, **turn)
+        self.ax.set(**{f"{axis}lim": (-0.5, len(places) - 0.5)})
+        self.categorical.add(axis)
 
     def _guide(self, guide: Guide, at: int) -> None:
         dashes = (":", "-.", (0, (6, 1.5, 1, 1.5, 1, 1.5)), (0, (8, 3)))
@@ -196,6 +211,16 @@ def axis_name(quantity: Quantity) -> str:
 
 def setting_name(path: str) -> str:
     return "" if path == CASE else short_name(path)
+
+
+def _columns(labels: list[str], room: float) -> int:
+    """Of a legend with the fewest rows that fits in so many characters."""
+    lengths = [max(map(len, label.split("\n"))) + HANDLE for label in labels]
+    for rows in range(1, len(labels)):
+        columns = math.ceil(len(labels) / rows)
+        if sum(map(max, np.array_split(lengths, columns))) <= room:
+            return columns
+    return 1
 
 
 def _geometric(positions: Array) -> bool:

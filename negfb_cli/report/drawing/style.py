@@ -1,13 +1,12 @@
 """How figures look."""
 
-import math
 import textwrap
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, LogFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from negfb_cli.report.wording import printable
 
@@ -23,6 +22,7 @@ SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # users' labels are text
     "font.size": 9,
     "axes.titlesize": 9.5,
+    "axes.titlepad": 8,
     "axes.titlelocation": "left",
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -32,6 +32,7 @@ SETTINGS: dict[Any, Any] = {
     "legend.fontsize": 8,
     "legend.frameon": False,
     "legend.columnspacing": 1.2,
+    "legend.handlelength": 1.7,
     "legend.handletextpad": 0.5,
     "lines.linewidth": 1.3,
     "lines.markersize": 4,
@@ -42,6 +43,7 @@ SETTINGS: dict[Any, Any] = {
     "pdf.fonttype": 42,  # journals ask for TrueType
 }
 
+_STEPS = [1, 2, 5, 10]
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -58,35 +60,31 @@ def wrapped(text: str, characters: float, most_lines: int = 3) -> str:
 
 
 def whole_numbers() -> MaxNLocator:
-    return MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+    return MaxNLocator("auto", steps=_STEPS, integer=True, min_n_ticks=1)
 
 
-def label_ticks(axis: Axis) -> None:
-    """Write numbers on an axis without Matplotlib's mathematical markup."""
-    if axis.get_scale() == "log":
-        axis.set_major_formatter(_LogTicks())
-        axis.set_minor_formatter(_LogTicks(minor_thresholds=(1, 0.4)))
-        return
+def label_ticks(axis: Axis, inches: float) -> None:
+    """Space the numbers on an axis, and write them without Matplotlib's mathematical markup."""
     low, high = sorted(axis.get_view_interval())
+    if axis.get_scale() == "log":
+        plain = low > 3e-4 and high < 8e3
+        text = FuncFormatter(lambda value, _: f"{value:g}" if plain else _scientific(value, value))
+        axis.set_major_formatter(text)
+        axis.set_minor_formatter(NullFormatter())
+        if high < 4 * low:
+            axis.set_major_locator(MaxNLocator(5, steps=_STEPS))
+        elif high < 150 * low:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        return
+    axis.get_major_locator().set_params(nbins=int(1.7 * inches), steps=_STEPS)
     reach = max(abs(low), abs(high))
     if not 1e-3 < reach < 2e4 and high - low > reach / 100:
         axis.set_major_formatter(FuncFormatter(lambda value, _: _scientific(value, reach)))
 
 
 def _scientific(value: float, reach: float) -> str:
-    if abs(value) < reach * 1e-9:
+    if not reach * 1e-9 < abs(value) < np.inf:  # Matplotlib also asks for ticks out of sight
         return "0"
     mantissa, _, exponent = f"{value:.3e}".partition("e")
     power = f"10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
     return power if float(mantissa) == 1 else f"{float(mantissa):g}·{power}"
-
-
-class _LogTicks(LogFormatter):
-    def __call__(self, x: float, pos: int | None = None) -> str:
-        if not super().__call__(x, pos):  # which knows the ticks that have room for a label
-            return ""
-        assert self.axis is not None
-        moderate = all(
-            end > 0 and -3.5 < math.log10(end) < 3.9 for end in self.axis.get_view_interval()
-        )
-        return f"{x:g}" if moderate else _scientific(x, x)
