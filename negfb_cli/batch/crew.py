@@ -109,7 +109,7 @@ class _Crew:
             self.board[place] = steps
             return not (signals or self.board[0])
 
-        threading.Thread(target=_die_with_parent, daemon=True).start()
+        die_with_parent()
         self.worker.forked()
         with signals_noted() as signals:
             try:
@@ -121,10 +121,14 @@ class _Crew:
                 os._exit(0)
 
 
-def _die_with_parent() -> None:
+def die_with_parent() -> None:
+    """Make a forked process end when its parent does, even by SIGKILL."""
     import multiprocessing
 
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
+    def watch() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

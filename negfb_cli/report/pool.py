@@ -3,14 +3,13 @@
 import io
 import multiprocessing
 import sys
-import threading
 from collections.abc import Callable, Generator
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
-from negfb_cli.batch.crew import _die_with_parent
+from negfb_cli.batch.crew import die_with_parent
 from negfb_cli.batch.stopping import Stopped
 
 T = TypeVar("T")
@@ -62,7 +61,7 @@ def _start_worker(task: Callable[[str], Any], processes: list[BaseProcess]) -> C
 
 
 def _serve(task: Callable[[str], Any], line: Connection) -> None:
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    die_with_parent()
     sys.stderr = _Log(sys.stderr.buffer, errors="backslashreplace", line_buffering=True)
     with suppress(Stopped):
         while True:
