@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING
 
-from negfb_cli.batch.stopping import signals_noted
+from negfb_cli.base.stopping import signals_noted
 from negfb_cli.batch.worker import Worker
 
 if TYPE_CHECKING:

@@ -19,6 +19,7 @@ from negfb_cli.results.manifest import Manifest
 from negfb_cli.results.store import Store
 
 USUAL_TASKS = 100  # well below the usual caps on arrays and on queued jobs
+HOLDS = {"--hold", "-H"}  # apply to the array alone, as the merge waits for that anyway
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ class Order:
             for at, plugin in enumerate(request.plugins)
         }
         name = "negfb-" + re.sub(r"[^A-Za-z0-9_.-]", "_", manifest.name)[:50]
-        self._scripts = Scripts(name, store.path.absolute(), slurm_folder(store), request.options)
+        options = [option for option in request.options if option not in HOLDS]
+        self._scripts = Scripts(name, store.path.absolute(), slurm_folder(store), options)
 
     def script(self) -> str:
         plugins = [f"--plugin={copy}" for copy in self._plugins.values()]
@@ -77,7 +79,7 @@ class Order:
             what = self.manifest.identity, self._scripts.name, self.shards, self.tasks
             submission = Submission(time.time(), *what, array_job, merge_job)
             submission.record(self.store)
-            if not {"--hold", "-H"} & set(self.request.options):
+            if not HOLDS.intersection(self.request.options):
                 slurm.release(array_job)
             undo.pop_all()
         return submission

@@ -6,7 +6,8 @@ import sys
 
 import click
 
-from negfb_cli.base.refusal import Refusal
+from negfb_cli.base.refusal import Refusal, suggestion
+from negfb_cli.base.stopping import Stopped, stop_on_signals
 from negfb_cli.base.version import __version__
 
 REFUSED = 2
@@ -41,6 +42,8 @@ class LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
+            if not ctx.resilient_parsing:
+                ctx.fail(f"no such command '{cmd_name}'; {suggestion(cmd_name, COMMANDS)}")
             return None
         module, function = COMMANDS[cmd_name].split(".")
         command: click.Command = getattr(
@@ -64,8 +67,6 @@ def negfb() -> None:
 def main() -> None:
     # Set before NumPy loads, which then starts no thread pool.
     os.environ.update(dict.fromkeys(BLAS_THREAD_VARIABLES, "1"))
-    from negfb_cli.batch.stopping import Stopped, stop_on_signals
-
     stop_on_signals()
     try:
         negfb(prog_name="negfb")

@@ -65,8 +65,8 @@ def run(
 @contextmanager
 def _requeueing() -> Iterator[None]:
     """USR1 warns a Slurm task of its time limit. After TERM, Slurm itself decides."""
+    from negfb_cli.base.stopping import Stopped
     from negfb_cli.batch.slurm import requeue_this_task
-    from negfb_cli.batch.stopping import Stopped
 
     try:
         yield

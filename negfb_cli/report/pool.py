@@ -9,8 +9,8 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
+from negfb_cli.base.stopping import Stopped
 from negfb_cli.batch.crew import die_with_parent
-from negfb_cli.batch.stopping import Stopped
 
 T = TypeVar("T")
 

@@ -35,11 +35,18 @@ def open_result(handle: IO[bytes], path: Path) -> h5py.File:
 
 
 @contextmanager
-def damage_refused(path: Path) -> Iterator[None]:
+def damage_refused(path: Path, *kinds: type[Exception]) -> Iterator[None]:
     """h5py has no error of its own for a damaged file."""
     try:
         yield
-    except (OSError, KeyError, RuntimeError, ValueError, TypeError, OverflowError) as error:
+    except kinds or (
+        OSError,
+        KeyError,
+        RuntimeError,
+        ValueError,
+        TypeError,
+        OverflowError,
+    ) as error:
         message = f"damaged ({error}); copy it again, or make it anew with `negfb run --force`"
         raise Refusal(message, place=str(path)) from None
 

@@ -1,6 +1,7 @@
 """A run's key: a hash of all that its numbers depend on. Runs are reused only by key."""
 
 import functools
+import hashlib
 import sys
 import sysconfig
 import uuid
@@ -35,7 +36,7 @@ def _identity(variant: Variant) -> object:
 @functools.cache
 def _package_digest() -> str:
     files = sorted(file for layer in NUMERICAL_LAYERS for file in (PACKAGE / layer).rglob("*.py"))
-    return digest([file.read_bytes() for file in files])
+    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
 
 
 def _classes(settings: RunSettings) -> frozenset[type]:

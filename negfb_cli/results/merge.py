@@ -11,10 +11,12 @@ import h5py
 import numpy as np
 
 from negfb_cli.base.arrays import Array
+from negfb_cli.base.stopping import signals_noted
 from negfb_cli.base.version import __version__
 from negfb_cli.results.layout import FORMAT, FORMAT_VERSION, GROUPS, common_slots, region
 from negfb_cli.results.manifest import Manifest, now
 from negfb_cli.results.parts import Unsaved
+from negfb_cli.results.sink import Sink
 from negfb_cli.results.stored import Form, Holder, Slot, Stored
 from negfb_cli.results.table import column
 
@@ -25,35 +27,45 @@ LIBRARIES = ("numpy", "h5py", "llvmlite", "numba", "scipy")
 _PENDING = Stored("pending", 0, "", "", "{}", (), Unsaved(), 0)
 
 
-def merge(target: IO[bytes], manifest: Manifest, stored: Mapping[str, Stored]) -> None:
+def merge(unbuffered: IO[bytes], manifest: Manifest, stored: Mapping[str, Stored]) -> None:
     """Write the manifest's runs. Those that are not stored are marked `pending`."""
-    runs = [stored.get(key, _PENDING) for key in manifest.keys]
-    # Forms are slow to hash, and most runs share theirs with their neighbours.
-    distinct = {id(run.form): run.form for run in runs}
-    forms = list(dict.fromkeys(distinct.values()))
-    numbers = {identity: forms.index(form) for identity, form in distinct.items()}
-    form_numbers = [numbers[id(run.form)] for run in runs]
-
-    with h5py.File(target, "w", track_order=True) as file:
-        file.attrs.update(_attributes(manifest))
-        file["spec"] = manifest.spec_text
-        _write(file, "files/path", np.array(list(manifest.files), object))
-        _write(file, "files/sha256", np.array(list(manifest.files.values()), object))
-        _write(file, "index/key", np.array(manifest.keys, "S"))
+    runs, sink = [stored.get(key, _PENDING) for key in manifest.keys], Sink(unbuffered)
+    # To HDF5, a signal's exception would be a failed write too.
+    with signals_noted() as signals, h5py.File(sink, "w", track_order=True) as file:
+        forms, form_numbers = _numbered(runs)
+        _describe(file, manifest)
         _write(file, "index/chosen", np.array([run.chosen for run in runs], object))
         _write(file, "index/form", np.array(form_numbers))
         file["index/forms"] = json.dumps(forms)
-        file["index"].attrs["identity"] = manifest.identity
-
         slots = common_slots(forms)
         datasets = _create_groups(file, slots, forms, _run_table(manifest, runs))
-        for holder, stretches in _stretches(runs, form_numbers).items():
-            with holder.reading() as read:
-                for number, each in stretches.items():
-                    for own in forms[number]:
-                        within = region(own, slots[own.path].axes)
-                        for rows, indices in _pieces(each, own):
-                            datasets[own.path][indices, *within] = read(forms[number], own, rows)
+        for own, indices, values in _contents(runs, forms, form_numbers):
+            if signals or sink.error:
+                break
+            datasets[own.path][indices, *region(own, slots[own.path].axes)] = values
+    if sink.error:
+        raise sink.error
+
+
+def _numbered(runs: list[Stored]) -> tuple[list[Form], list[int]]:
+    """The distinct forms, and each run's place among them."""
+    # Forms are slow to hash, and most runs share the very object with their neighbours.
+    places: dict[Form, int] = {}
+    objects = {id(run.form): run.form for run in runs}
+    numbers = {key: places.setdefault(form, len(places)) for key, form in objects.items()}
+    return list(places), [numbers[id(run.form)] for run in runs]
+
+
+def _contents(
+    runs: list[Stored], forms: list[Form], form_numbers: list[int]
+) -> Iterator[tuple[Slot, slice, Array]]:
+    """Every stored value, as (slot, run indices, values), holder by holder."""
+    for holder, by_form in _stretches(runs, form_numbers).items():
+        with holder.reading() as read:
+            for number, stretches in by_form.items():
+                for slot in forms[number]:
+                    for rows, indices in _pieces(stretches, slot):
+                        yield slot, indices, read(forms[number], slot, rows)
 
 
 def _stretches(runs: list[Stored], forms: list[int]) -> dict[Holder, dict[int, list[list[int]]]]:
@@ -140,6 +152,15 @@ def _write(group: h5py.Group, name: str, values: Array) -> h5py.Dataset:
 def _storable(text: str) -> str:
     """HDF5 takes neither NUL nor the bytes of a file name that is not UTF-8."""
     return text.encode(errors="backslashreplace").decode().replace("\0", "\\0")
+
+
+def _describe(file: h5py.File, manifest: Manifest) -> None:
+    file.attrs.update(_attributes(manifest))
+    file["spec"] = manifest.spec_text
+    _write(file, "files/path", np.array(list(manifest.files), object))
+    _write(file, "files/sha256", np.array(list(manifest.files.values()), object))
+    _write(file, "index/key", np.array(manifest.keys, "S"))
+    file["index"].attrs["identity"] = manifest.identity
 
 
 def _attributes(manifest: Manifest) -> dict[str, Any]:

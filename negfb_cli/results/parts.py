@@ -62,7 +62,7 @@ class Unsaved:
 class Part:
     def __init__(self, path: Path) -> None:
         self.path = path
-        with self._opened() as archive:
+        with self._blamed(), np.lib.npyio.NpzFile(path) as archive:
             self._forms = forms_from_json(archive["forms"].tobytes())
             rows = json.loads(archive["rows"].tobytes())
         self.runs = {
@@ -81,11 +81,6 @@ class Part:
             archive = np.lib.npyio.NpzFile(self.path)
         with archive:
             yield lambda form, slot, rows: member(f"{self._forms.index(form)}/{slot.path}")[rows]
-
-    @contextmanager
-    def _opened(self) -> Iterator[Any]:
-        with self._blamed(), np.lib.npyio.NpzFile(self.path) as archive:
-            yield archive
 
     @contextmanager
     def _blamed(self) -> Iterator[None]:

@@ -27,7 +27,7 @@ def load(path: str | PathLike[str]) -> "Result":
     path = Path(path).expanduser()
     store = Store(path)
     if begun := store.manifests():
-        preview = tempfile.TemporaryFile()  # noqa: SIM115
+        preview = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         store.preview(begun[-1], preview)
         preview.seek(0)
         return Result(path, preview)
@@ -78,7 +78,8 @@ class Result:
     def runs(self) -> dict[str, Array]:
         """The run table, by column."""
         with damage_refused(self.path):
-            return {name: values_of(d) for name, d in self._file["runs"].items() if name != "run"}
+            table = self._file["runs"]
+            return {name: values_of(table[name]) for name in table if name != "run"}
 
     @functools.cached_property
     def files(self) -> dict[str, str]:
@@ -120,7 +121,9 @@ class Result:
 
     def read(self, path: str, index: Any = ()) -> Array:
         """An array, or a piece of it: `read("curves/cost", np.s_[:10, -1])`."""
-        return np.asarray(self._dataset(path)[index])
+        dataset = self._dataset(path)
+        with damage_refused(self.path, OSError):
+            return np.asarray(dataset[index])
 
     def of_run(self, group: str, run: int = 0) -> dict[str, Array]:
         """The arrays that one run has in a group, without padding."""

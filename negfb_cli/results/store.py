@@ -99,7 +99,7 @@ class Store:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def preview(self, manifest: Manifest, target: IO[bytes]) -> None:
-        """Write the result as it stands to another place."""
+        """Write the result as it stands to an unbuffered file."""
 
         def attempt() -> None:
             self.look()
@@ -141,23 +141,24 @@ class Store:
 
     def _merged(self, manifest: Manifest) -> Path:
         path = self.folder / f"{uuid.uuid4().hex}.merged"
-        with replacing(path) as temporary, temporary.open("w+b") as target:
+        with replacing(path) as temporary, temporary.open("w+b", buffering=0) as target:
             merge(target, manifest, self.runs)
         return path
 
     def _keep(self, file: Path) -> None:
         """Put a result under the first free numbered name."""
         names = (self.path.with_stem(f"{self.path.stem}.{n}") for n in itertools.count(1))
-        kept = next(name for name in names if not os.path.lexists(name))
+        # A link leaves the runs where they are too. If a kill follows, it is found the next time.
+        kept = next(n for n in names if not os.path.lexists(n) or (n.exists() and n.samefile(file)))
         try:
-            os.link(file, kept)  # The runs stay where they are too, in case of a kill.
-        except FileExistsError:
-            return self._keep(file)
-        except OSError:
+            if not kept.exists():
+                os.link(file, kept)
+        except (FileExistsError, FileNotFoundError):
+            raise
+        except OSError:  # a file system without links
             with replacing(kept) as temporary:
                 shutil.copyfile(file, temporary)
         print(f"the spec has changed; the earlier result is kept as {kept}", file=sys.stderr)
-        return None
 
     def _clear(self, settled: set[str]) -> None:
         """Remove the folder, but for parts of runs that some other command is making."""

@@ -1,5 +1,6 @@
 """Finished runs are reused exactly when they would come out the same, and are never dropped."""
 
+import multiprocessing
 import os
 import resource
 import shutil
@@ -140,6 +141,20 @@ def test_a_full_disk_is_named_and_what_was_saved_is_kept(control):
     control.run(jobs=1)
     assert not control.draws()
     control.assert_as_uninterrupted()
+
+
+def test_the_disk_may_fill_at_any_point_of_a_merge(tmp_path):
+    def run_within(size):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+        with pytest.raises(Refusal, match="make room"):
+            negfb_cli.run(small_spec(), tmp_path / f"{size}.h5")
+
+    whole = negfb_cli.run(small_spec(), tmp_path / "whole.h5").path.stat().st_size
+    for size in range(1000, whole - 1000, whole // 8):
+        process = multiprocessing.get_context("fork").Process(target=run_within, args=[size])
+        process.start()
+        process.join()
+        assert process.exitcode == 0
 
 
 def test_a_folder_that_cannot_be_written_is_refused_before_the_work(control):
