@@ -12,6 +12,9 @@ from negfb_cli.kernels.random import Stream
 
 BLOCK_VALUES = 2**16  # small enough to stay in cache, large enough to hide Python's overhead
 
+# Once it has freed a large array, glibc stops handing each block's memory back to the system.
+np.empty(32 * BLOCK_VALUES)
+
 
 class Block(NamedTuple):
     samples: Array
@@ -43,6 +46,8 @@ class Feed:
             self.drawn.append(("weights", "normal", sum(math.prod(w.shape) for w in learned)))
         width = mode.batch * self.stage.input.seen.channels + sum(size for *_, size in self.drawn)
         self.length = max(1, BLOCK_VALUES // max(1, width))
+        if mode.panel and mode.batch == 1:
+            self.length += -self.length % mode.panel
         self._last: tuple[int, Block] | None = None
 
     def rest_of_block(self, step: int) -> Block:

@@ -18,7 +18,7 @@ CACHE_LINE = 64
 @dataclass(frozen=True)
 class Layout:
     variables: tuple[tuple[str, Variable], ...]
-    constants: tuple[tuple[str, bool], ...]  # each name, and whether it is a whole number
+    constants: tuple[tuple[str, int | None], ...]  # whole numbers are compiled in, so named here
     summed: bool  # whether changes are collected before they are applied
 
     def named(self, *roles: str) -> dict[str, Variable]:
@@ -28,7 +28,7 @@ class Layout:
     def net(self) -> np.dtype[Any]:
         """Kept variables come first, so that they are one stretch of words."""
         ordered = sorted(self.variables, key=lambda pair: not pair[1].kept)
-        return _record((name, np.dtype(("f8", each.shape))) for name, each in ordered)
+        return record_type((name, np.dtype(("f8", each.shape))) for name, each in ordered)
 
     @functools.cached_property
     def dtype(self) -> np.dtype[Any]:
@@ -36,15 +36,17 @@ class Layout:
         per_matrix = np.dtype(("f8", (max(1, len(learned)),)))
         fields = {
             "net": self.net,
-            "rate": _record((name, self._rate(each)) for name, each in learned.items()),
-            "p": _record(
-                (name, np.dtype("i8" if whole else "f8")) for name, whole in self.constants
-            ),
+            "rate": record_type((name, self._rate(each)) for name, each in learned.items()),
             "base_rate": per_matrix,
             "clip": per_matrix,
             "weight_noise": np.dtype("f8"),
         }
-        return _record(fields.items())
+        return record_type(fields.items())
+
+    @functools.cached_property
+    def p(self) -> np.dtype[Any]:
+        kinds = {name: "f8" if whole is None else "i8" for name, whole in self.constants}
+        return record_type((name, np.dtype(kind)) for name, kind in kinds.items())
 
     @functools.cached_property
     def kept_words(self) -> int:
@@ -63,7 +65,7 @@ class Layout:
     def _rate(self, matrix: Variable) -> np.dtype[Any]:
         if not self.summed:
             return np.dtype("f8")
-        return _record([("total", np.dtype(("f8", matrix.shape))), ("eta", np.dtype("f8"))])
+        return record_type([("total", np.dtype(("f8", matrix.shape))), ("eta", np.dtype("f8"))])
 
 
 def aligned_zeros(count: int, dtype: np.dtype[Any]) -> Array:
@@ -74,7 +76,7 @@ def aligned_zeros(count: int, dtype: np.dtype[Any]) -> Array:
     return memory[start : start + size].view(dtype)
 
 
-def _record(fields: Iterable[tuple[str, np.dtype[Any]]]) -> np.dtype[Any]:
+def record_type(fields: Iterable[tuple[str, np.dtype[Any]]]) -> np.dtype[Any]:
     names, formats, offsets, end = [], [], [], 0
     for name, dtype in list(fields) or [("unused", np.dtype("f8"))]:  # Numba needs a field.
         if dtype.itemsize >= CACHE_LINE:

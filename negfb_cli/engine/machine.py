@@ -7,7 +7,7 @@ import numpy as np
 from negfb_cli.base.arrays import Array
 from negfb_cli.engine.feed import Block, mean_field_samples
 from negfb_cli.engine.layout import aligned_zeros
-from negfb_cli.engine.loop import Mode, compiled_loop
+from negfb_cli.engine.loop import RESPOND, Mode, compiled_loop
 from negfb_cli.engine.plan import Stage
 
 NO_STOPS = np.empty(0, dtype=np.int64)
@@ -17,14 +17,17 @@ SAMPLES_FOR_MEAN_UPDATE = 4096
 class Machine:
     """A network in one phase."""
 
+    grain = 1  # a block may be cut at multiples of this many updates without changing a bit
+
     def __init__(self, stage: Stage, net: Array) -> None:
         self.layout = stage.layout
         self.loop = compiled_loop(type(stage.rule), stage.layout, stage.mode)
         self.record = aligned_zeros(1, stage.layout.dtype)
         self.words = self.record.view("f8")[: stage.layout.net.itemsize // 8]
         self.words[:] = net.view("f8")
+        self.constants = np.zeros(1, stage.layout.p)
         for name, value in stage.rule.constants(stage.input.seen).items():
-            self.record["p"][name] = value
+            self.constants[name] = value
         rates, _, clip = stage.pacing
         self.record["base_rate"] = list(rates.values()) or 0
         self.record["clip"] = [clip.get(name, np.inf) for name in rates] if clip else np.inf
@@ -55,8 +58,11 @@ class Machine:
 
     def _run(self, block: Block, stops: Array = NO_STOPS) -> Array:
         copies = np.empty((len(stops), len(self.words)))
-        self.loop(self.record, block.samples, block.draws, block.factors, stops, copies)
+        self._advance(block, stops, copies)
         return copies.reshape(-1).view(self.layout.net)
+
+    def _advance(self, block: Block, stops: Array, copies: Array) -> None:
+        self.loop(self.record, self.constants, *block[:3], stops, copies, RESPOND)
 
     def _finite(self) -> bool:
         return bool(np.isfinite(self.words[: self.layout.kept_words]).all())

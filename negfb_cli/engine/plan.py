@@ -13,7 +13,7 @@ from negfb_cli.base import limits
 from negfb_cli.base.arrays import Array
 from negfb_cli.base.refusal import Refusal, dotted, under
 from negfb_cli.engine.layout import Layout
-from negfb_cli.engine.loop import Mode
+from negfb_cli.engine.loop import Mode, panel_length
 from negfb_cli.engine.rates import Rates, automatic, per_matrix
 from negfb_cli.inputs.input import Input, open_input
 from negfb_cli.metrics.metric import METRICS, Metric
@@ -131,6 +131,9 @@ def _plan(
 ) -> Plan:
     if settings.steps > 2**53:
         raise Refusal("more than the limit of 2^53 steps in all", "schedule")
+    if probes and not settings.rule.linear:
+        message = f"{settings.rule.name} is not a linear map; probe it with a phase at rate 0"
+        raise Refusal(message, "record.probes")
     first = inputs[0]
     others = {name: _met_by(first, probe, f"record.probes.{name}") for name, probe in probes}
     stages: list[Stage] = []
@@ -154,6 +157,11 @@ def _met_by(training: Input, other: Input, key: str) -> Input:
 
 def _stage(settings: RunSettings, phase: Phase, input: Input, probes: dict[str, Input]) -> Stage:
     schedule, data = settings.schedule, input.seen
+    with np.errstate(all="ignore"):
+        power = np.trace(data.covariance)
+    if phase.rule.linear and phase.input.sources and not 1e-100 < power < 1e100:
+        message = f"the total variance is {power:g}; rescale it to between 1e-100 and 1e100"
+        raise Refusal(message, "input.sources")
     with under("rule"):
         rule = phase.rule.fitted(data)
     variables = rule.variables(data)
@@ -178,7 +186,10 @@ def _stage(settings: RunSettings, phase: Phase, input: Input, probes: dict[str, 
             chosen["schedule.clip"] = _single(clip)
 
     mode = _mode(settings, rule, input, clipped=clip is not None)
-    constants = tuple((key, isinstance(value, int)) for key, value in rule.constants(data).items())
+    constants = tuple(
+        (key, int(value) if isinstance(value, int) else None)
+        for key, value in rule.constants(data).items()
+    )
     layout = Layout(tuple(variables.items()), constants, mode.summed)
     wanted = settings.record.metrics
     if wanted is None:
@@ -199,7 +210,8 @@ def _mode(settings: RunSettings, rule: Rule, input: Input, clipped: bool) -> Mod
         message = f"batch_size x channels is more than the limit of {limits.BATCH_VALUES:,}"
         raise Refusal(message, "schedule.batch_size")
     batch = channels if schedule.mean_field else schedule.batch_size
-    return Mode(batch, schedule.mean_field, clipped, noisy=rule.weight_noise > 0)
+    mode = Mode(batch, schedule.mean_field, clipped, noisy=rule.weight_noise > 0)
+    return mode._replace(panel=panel_length(rule, input.seen, mode))
 
 
 def _suitable(metrics: list[Metric], rule: Rule, input: Input) -> list[Metric]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from negfb_cli.base.arrays import Array, Labelled
 from negfb_cli.engine.feed import Feed
-from negfb_cli.engine.machine import Machine
+from negfb_cli.engine.panels import machine_for
 from negfb_cli.engine.plan import Plan, Stage, plan_run
 from negfb_cli.engine.recorder import SNAPSHOT_BYTES, Recorder, assembled, joined, snapshots
 from negfb_cli.engine.start import starting_state
@@ -46,8 +46,9 @@ class Simulation:
         first, last = self.stops.searchsorted([now, now + len(block.factors)], side="right")
         room = max(1, SNAPSHOT_BYTES // self.start.nbytes)
         if last - first > room:
-            last = first + room
-            block = block.between(0, self.stops[last - 1] - now)
+            grain = self.machine.grain
+            block = block.between(0, -(-(self.stops[first + room - 1] - now) // grain) * grain)
+            last = self.stops.searchsorted(now + len(block.factors), side="right")
         done, states = self.machine.learn(block, self.stops[first:last] - now)
         self.steps_done, self.diverged = now + done, done < len(block.factors)
         if len(states):
@@ -71,7 +72,7 @@ class Simulation:
 
     def _enter_phase(self, net: Array) -> None:
         self.feed = Feed(self.plan, self.plan.visit(self.steps_done), self.run.seed)
-        self.machine = Machine(self.feed.stage, net)
+        self.machine = machine_for(self.feed.stage)(self.feed.stage, net)
 
     def _keep(self, steps: Array, states: Array) -> None:
         at = self.stops.searchsorted(steps)

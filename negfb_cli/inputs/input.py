@@ -119,10 +119,6 @@ def _open_input(settings: InputSettings, seed: int) -> Input:
         with under("mixing"):
             mixing = mixing_matrix(settings.mixing, signal.count, seed)
     opened = Input(settings, signal, mixing)
-    with np.errstate(all="ignore"):
-        power = np.trace(opened.seen.covariance)
-    if settings.sources and not 1e-100 < power < 1e100:
-        raise Refusal(f"the total variance is {power:g}; it must lie between 1e-100 and 1e100")
     if "whiten" in settings.preprocess:
         return replace(opened, whitening=opened.seen.whitening())
     return opened

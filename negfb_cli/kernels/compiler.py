@@ -12,7 +12,8 @@ from numba.extending import overload
 
 from negfb_cli.base.refusal import Refusal
 from negfb_cli.kernels import lowering
-from negfb_cli.kernels.marking import FORMS, Form
+from negfb_cli.kernels.marking import FORMS, is_record
+from negfb_cli.kernels.vector_forms import VECTOR_FORMS
 
 # Sums may be reordered and fused, but NaN and infinity keep their meaning. Without Numba's
 # runtime (`_nrt`) there is no allocation or reference counting to slow a loop down.
@@ -41,13 +42,27 @@ def compile_entry(
 
 def _register(general: Callable[..., Any]) -> None:
     def choose(*types: Any, **named: Any) -> Any:
-        given = inspect.signature(general).bind(*types, **named).arguments.values()
-        form: Form = next(form for form in FORMS[general] if form.suits(*given))
-        return form.body
+        given = list(inspect.signature(general).bind(*types, **named).arguments.values())
+        if emit := _vector_form(general, given):
+            names = ", ".join(inspect.signature(general).parameters)
+            return eval(f"lambda {names}: emitted(({names},))", {"emitted": lowering.emitted(emit)})
+        return next(form.body for form in FORMS[general] if form.suits(*given))
 
     options = OPTIONS | {"forceinline": True}
     overload(general, jit_options=options, strict=False)(functools.wraps(general)(choose))
     _registered.add(general)
+
+
+def _vector_form(general: Callable[..., Any], types: list[Any]) -> Callable[..., None] | None:
+    """A faster form, if there is one, all matrices have known shapes and all rows are dense."""
+    for kind in types:
+        if is_record(kind) or isinstance(kind, numba.types.Optional):
+            return None
+        if isinstance(kind, numba.types.Array):
+            shaped = isinstance(kind, numba.types.NestedArray)
+            if kind.layout != "C" or kind.dtype != numba.float64 or not (shaped or kind.ndim == 1):
+                return None
+    return VECTOR_FORMS.get(general)
 
 
 def _entry(function: Callable[..., None], signature: tuple[Any, ...]) -> tuple[Any, list[Any]]:

@@ -58,7 +58,7 @@ def matmul(A: Array, B: Array, out: Array) -> None:
 
 @kernel
 def identity_plus_gram(V: Array, out: Array) -> None:
-    """out = I + V V^T"""
+    """out = I + V V^T, for `factor`: only the upper triangle can be relied on."""
     for i in range(V.shape[0]):
         matvec(V, V[i], out[i])
         out[i, i] += 1.0

@@ -1,5 +1,6 @@
 """The few operations that Numba lacks, as LLVM instructions."""
 
+from collections.abc import Callable
 from typing import Any
 
 from numba import types
@@ -7,6 +8,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, type_callable
 
 from negfb_cli.kernels import memory
+from negfb_cli.kernels.vector_code import Memory, Value
 
 WORDS = types.Array(types.float64, 1, "C")
 
@@ -55,5 +57,27 @@ type_callable(memory.working_copy)(lambda context: lambda records: records)
 lower_builtin(memory.working_copy, types.Array)(_working_copy)
 type_callable(memory.words)(lambda context: lambda records: WORDS)
 lower_builtin(memory.words, types.Array)(_words)
+
+
+def emitted(emit: Callable[..., None]) -> Any:
+    """A function written in `vector_code`, as one that Numba can call with a tuple of arguments."""
+
+    def operand(context: Any, builder: Any, kind: Any, value: Any) -> Memory | Value | None:
+        if isinstance(kind, types.NoneType | types.Omitted):
+            return None
+        if not isinstance(kind, types.Array):
+            return Value(builder, context.cast(builder, value, kind, types.float64))
+        rows, width = kind.shape if kind.ndim == 2 else (1, 0)
+        return Memory(
+            builder, context.make_array(kind)(context, builder, value).data, rows, width, width
+        )
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(signature.args[0], cgutils.unpack_tuple(builder, values[0]), strict=True)
+        emit(*(operand(context, builder, kind, value) for kind, value in pairs))
+        return context.get_dummy_value()
+
+    return intrinsic(lambda typing, arguments: (types.none(arguments), generate))
+
 
 LOWERED = [memory.working_copy, memory.words]

@@ -100,7 +100,7 @@ def _ingredients(value: Any, seen: set[Any]) -> Iterator[object]:
         seen.add(value)
         for form in FORMS[value]:
             body: Any = form.body
-            yield body.__qualname__, _source_digest(body.__code__)
+            yield body.__qualname__, body.__defaults__, _source_digest(body.__code__)
             named = [body.__globals__.get(name) for name in body.__code__.co_names]
             enclosed = [cell.cell_contents for cell in body.__closure__ or ()]
             for used in named + enclosed:

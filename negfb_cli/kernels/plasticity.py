@@ -3,7 +3,7 @@
 `rate` is a field of the step's `rate` argument. Sample by sample it is a number, and the weights
 change at once. For batches, the mean field and clipping it is a record that collects the changes,
 while the weights stay frozen. So one step serves every mode, provided that it changes weights
-only through these functions, and only once it has finished reading them.
+only through `hebb`, `hebb_row` and `nudge`, and only once it has finished reading them.
 """
 
 from negfb_cli.base.arrays import Array
@@ -11,23 +11,31 @@ from negfb_cli.kernels.marking import Fields, form_of, is_record, kernel
 
 
 @kernel
-def hebb(W: Array, post: Array, pre: Array, rate: Fields, decay: float = 0.0) -> None:
+def hebb(W: Array, post: Array, pre: Array, rate: Fields, decay: float | None = None) -> None:
     """dW = rate (post pre^T - decay W)"""
-    for i in range(W.shape[0]):
-        hebb_row(W, i, post[i], pre, rate, decay)
+    add_outer(W, W, rate, post, pre, decay)
+
+
+@form_of(hebb, when=lambda W, post, pre, rate, *decay: is_record(rate))
+def _summed_hebb(
+    W: Array, post: Array, pre: Array, rate: Fields, decay: float | None = None
+) -> None:
+    add_outer(rate.total, W, rate.eta, post, pre, decay)
 
 
 @kernel
-def hebb_row(W: Array, i: int, post: float, pre: Array, rate: Fields, decay: float = 0.0) -> None:
+def hebb_row(
+    W: Array, i: int, post: float, pre: Array, rate: Fields, decay: float | None = None
+) -> None:
     """dW[i] = rate (post pre - decay W[i])"""
-    _add_row(W, W, i, rate * post, pre, rate * decay)
+    _add_row(W[i], W[i], rate, post, pre, decay)
 
 
 @form_of(hebb_row, when=lambda W, i, post, pre, rate, *decay: is_record(rate))
 def _summed_hebb_row(
-    W: Array, i: int, post: float, pre: Array, rate: Fields, decay: float = 0.0
+    W: Array, i: int, post: float, pre: Array, rate: Fields, decay: float | None = None
 ) -> None:
-    _add_row(rate.total, W, i, rate.eta * post, pre, rate.eta * decay)
+    _add_row(rate.total[i], W[i], rate.eta, post, pre, decay)
 
 
 @kernel
@@ -42,7 +50,19 @@ def _summed_nudge(W: Array, i: int, j: int, change: float, rate: Fields) -> None
 
 
 @kernel
-def _add_row(target: Array, W: Array, i: int, gain: float, pre: Array, loss: float) -> None:
-    for j in range(W.shape[1]):
-        kept = target[i, j] - loss * W[i, j] if loss != 0.0 else target[i, j]
-        target[i, j] = kept + gain * pre[j]
+def add_outer(
+    target: Array, W: Array, eta: float, post: Array, pre: Array, decay: float | None
+) -> None:
+    """target += eta (post pre^T - decay W)"""
+    for i in range(W.shape[0]):
+        _add_row(target[i], W[i], eta, post[i], pre, decay)
+
+
+@kernel
+def _add_row(
+    target: Array, row: Array, eta: float, post: float, pre: Array, decay: float | None
+) -> None:
+    gain = eta * post
+    for j in range(len(row)):
+        kept = target[j] if decay is None else target[j] - eta * decay * row[j]
+        target[j] = kept + gain * pre[j]

@@ -49,6 +49,7 @@ class Metric(Settings):
 
     name: ClassVar[str]
     axes: ClassVar[tuple[str, ...]] = ()  # of one value
+    unit: ClassVar[str] = ""
     once: ClassVar[bool] = False  # taken only at the end, and stored under /final
     tolerance: ClassVar[float] = 0.1  # the largest `error` that counts as reaching the prediction
 
