@@ -4,11 +4,14 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from negfb_cli.base.refusal import Refusal
 from negfb_cli.report.drawing.series import MOST_POINTS
 from negfb_cli.report.grid import CASE, Point, varying
 from negfb_cli.report.quantities import Reader
-from negfb_cli.spec.figure import MOST_PANELS, Figure, Panel
+from negfb_cli.spec.figure import MOST_PANELS, Figure
+from negfb_cli.spec.quantity import Quantity
 
 
 def default_figure(reader: Reader) -> Figure:
@@ -26,16 +29,18 @@ def default_figure(reader: Reader) -> Figure:
 def _panels(reader: Reader, name: str) -> Iterator[dict[str, Any]]:
     result, points = reader.result, reader.points
     paths, axes, timed = varying(points), reader.axes(name), name in result.curves
-    # An error that should vanish is best seen on a logarithmic scale.
-    vanishes = not axes and name in result.theory and not (result.theory[name] > 0).any()
-    log = "y" if vanishes and _positive(reader, name) else ""
+    log = "y" if _needs_log(reader, name) else ""
     firsts = [next(own) for _, own in itertools.groupby(points, lambda point: point.case)]
     gridded = all(len(point.swept) > 1 for point in firsts)
     if timed and (len(points) <= MOST_POINTS or not gridded):
         early = "x" if points[0].value("record.spacing") == "log" else ""
         yield {"of": name, "log": early + log or None}
     if gridded:
-        value = {"of": name, "reduce": ["mean"] * len(axes), "log": "value" if log else None}
+        value = {
+            "of": name,
+            "reduce": ["mean"] * len(axes),
+            "log": "value" if log and not axes else None,
+        }
         yield from (_heatmap(point) | value for point in firsts)
     elif paths or (axes and not timed):
         against = None if all(point.swept for point in firsts) or not paths else CASE
@@ -62,6 +67,12 @@ def _heatmap(point: Point) -> dict[str, Any]:
     }
 
 
-def _positive(reader: Reader, name: str) -> bool:
-    values = reader.result.read(reader.path(name))
-    return bool((values > 0).any() and not (values < 0).any())
+def _needs_log(reader: Reader, name: str) -> bool:
+    """True of an error that should vanish, and where a few unstable runs dwarf the rest."""
+    result, values = reader.result, reader.measure(Quantity(of=name)).values
+    known = values[np.isfinite(values)]
+    if not (known > 0).any() or known.min() < -1e-6 * known.max():
+        return False
+    if reader.axes(name):
+        return bool(known.max() > 1e3 * np.quantile(known, 0.9, method="lower") > 0)
+    return name in result.theory and not (result.theory[name] > 0).any()

@@ -5,7 +5,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import BoundaryNorm, CenteredNorm, LogNorm
+from matplotlib.colors import BoundaryNorm, CenteredNorm, LogNorm, Normalize
 from matplotlib.patches import Patch
 
 from negfb_cli.base.arrays import Array
@@ -22,6 +22,7 @@ from negfb_cli.rules.common.rule import Rule
 from negfb_cli.spec.quantity import Quantity
 
 LANDSCAPE_SIDE, LANDSCAPE_LEVELS = 61, 14
+OUTLYING = 30  # times the value that nine cells in ten stay below
 
 
 def draw_heatmap(sheet: Sheet) -> None:
@@ -126,17 +127,22 @@ def _edges(centres: Array, scale: str) -> Array:
 
 def _paint(sheet: Sheet, x: Array, y: Array, table: Array, quantity: Quantity) -> None:
     table = drawable(table)
-    low, high = np.fmin.reduce(table, axis=None), np.fmax.reduce(table, axis=None)
-    name, norm = "viridis", None
+    if not (known := table[~np.isnan(table)]).size:
+        raise Refusal(f"no selected run has a value of {quantity.of}")
+    low, high, usual = known.min(), known.max(), np.quantile(known, 0.9, method="lower")
+    name, norm, beyond = "viridis", Normalize(), "neither"
     if sheet.panel.log == "value" and high > 0:
-        norm = LogNorm(table[table > 0].min(), high, clip=True)
-        table = np.maximum(table, norm.vmin)
+        norm = LogNorm(known[known > 0].min(), high)
+        table = np.maximum(table, known[known > 0].min())
     elif low < -1e-6 * high < 0:
         name, norm = "RdBu_r", CenteredNorm()
+    elif sheet.panel.kind == "heatmap" and max(low, 0) < usual < high / OUTLYING:
+        norm, beyond = Normalize(low, usual), "max"  # or a few unstable runs would take all colours
     colours = mpl.colormaps[name].with_extremes(bad=style.MISSING)
     mesh = sheet.ax.pcolormesh(x, y, table, cmap=colours, norm=norm, rasterized=True)
-    style.label_ticks(_colour_bar(sheet, mesh, axis_name(quantity)), style.PANEL_HEIGHT)
-    if np.isnan(table).any():
+    bar = _colour_bar(sheet, mesh, axis_name(quantity), extend=beyond)
+    style.label_ticks(bar, style.PANEL_WIDTH)
+    if known.size < table.size:
         sheet.keys["no value"] = Patch(color=style.MISSING)
 
 

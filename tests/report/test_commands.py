@@ -1,0 +1,137 @@
+"""`show`, `reproduce`, and the summary that `run` prints."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+import yaml
+from support import COMMAND, negfb
+
+import negfb_cli
+from negfb_cli.report.pool import in_parallel
+from negfb_cli.report.summary import print_summary
+
+SPEC = {
+    "repeats": 2,
+    "rule": {"name": "plumbley", "outputs": 2, "alpha": 2.5, "beta": 1},
+    "input": {"sources": {"kind": "gaussian", "variances": [4, 2, 1, 0]}},
+    "schedule": {"steps": 3000, "mean_field": True, "rate": {"W": 0.01, "V": 0.1}},
+    "record": {"metrics": ["output_eigenvalues"], "points": 10},
+    "expect": [{"of": "output_eigenvalues", "near": [1, 0], "within": 1e-6}],
+}
+
+
+def written(path, **changes):
+    path.write_text(yaml.safe_dump(SPEC | changes))
+    return path
+
+
+def strict_json(text):
+    return json.loads(text, parse_constant=lambda word: pytest.fail(f"{word} is not JSON"))
+
+
+def test_figure_3_holds_and_a_broken_parameter_fails_its_claims(tmp_path):
+    negfb("reproduce", "plumbley-fig3", "-o", tmp_path, "--jobs", 1)
+    claims = strict_json((tmp_path / "claims.json").read_text())
+    assert [claim["passed"] for claim in claims] == [True] * 4
+    assert list(claims[0]) == ["experiment", "claim", "expected", "measured", "passed"]
+    assert all((tmp_path / f"plumbley-fig3.{suffix}").exists() for suffix in ("h5", "png", "pdf"))
+    page = (tmp_path / "index.html").read_text()
+    assert "Plumbley 1996" in page
+    assert all(
+        link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="(.*?)"', page)
+    )
+
+    # W W^T then tends to 4 / 9, while the outputs keep their variances.
+    done = negfb("reproduce", "plumbley-fig3", "-o", tmp_path, "--set", "rule.alpha=3", status=1)
+    claims = strict_json((tmp_path / "claims.json").read_text())
+    assert [claim["passed"] for claim in claims] == [True, False, True, False]
+    assert done.stdout.count("FAIL") == (tmp_path / "index.html").read_text().count("FAIL") == 2
+
+
+def test_one_experiments_failure_does_not_hide_the_others(tmp_path):
+    specs = [
+        written(tmp_path / "refused.yaml", rule={"name": "plumbley"}),
+        written(tmp_path / "wild.yaml", schedule=SPEC["schedule"] | {"rate": 5}, expect=[]),
+        written(tmp_path / "good.yaml", description="<script>alert(1)</script>"),
+    ]
+    negfb("reproduce", *specs, "-o", tmp_path / "out", "--jobs", 2, status=2)
+    claims = strict_json((tmp_path / "out/claims.json").read_text())
+    verdicts = [(claim["experiment"], claim["passed"]) for claim in claims]
+    assert verdicts == [("refused", False), ("wild", False), ("good", True)]
+    assert "missing" in claims[0]["measured"]
+    page = (tmp_path / "out/index.html").read_text()
+    assert "<script>" not in page
+    assert "&lt;script&gt;" in page
+
+
+def test_a_worker_that_dies_loses_only_its_own_task():
+    def task(name):
+        return os.kill(os.getpid(), signal.SIGKILL) if name in "ab" else name.upper()
+
+    answers = dict(in_parallel(task, list("abcde"), workers=2))
+    assert answers == {"a": None, "b": None, "c": "C", "d": "D", "e": "E"}
+
+
+def test_a_stopped_reproduction_saves_its_runs_and_show_reads_them(tmp_path):
+    endless = SPEC["schedule"] | {"steps": 10**12}
+    specs = [written(tmp_path / f"{name}.yaml", schedule=endless) for name in "ab"]
+    command = [COMMAND, "reproduce", *specs, "-o", tmp_path, "--jobs", "2"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            under_way = set()
+            while len(under_way) < 2:
+                line = process.stderr.readline()
+                assert "% after" in line
+                under_way.add(line[0])
+        finally:
+            process.terminate()
+        assert "Traceback" not in process.stderr.read()  # which ends when the workers have
+    assert process.returncode == 128 + signal.SIGTERM
+    shown = strict_json(negfb("show", tmp_path / "a.h5", "--json").stdout)
+    assert shown["status"] == {"partial": 1, "pending": 1}
+    assert (shown["finished"], shown["claims"]) == (False, [])
+    assert shown["points"][0]["steps_done"] > 0
+    assert "to be checked" in negfb("show", tmp_path / "b.h5").stdout
+
+
+def test_show_gives_every_point_as_json(tmp_path):
+    spec = SPEC | {"sweep": {"schedule.rate.W": [0.01, 5]}, "repeats": 3}
+    result = negfb_cli.run(spec, tmp_path / "r.h5", jobs=1)
+    shown = strict_json(negfb("show", result.path, "--json").stdout)
+    calm, wild = shown["points"]
+    final = result.curves["output_eigenvalues"][:3, -1]
+    assert calm["metrics"]["output_eigenvalues"] == {
+        "median": np.median(final, axis=0).tolist(),
+        "min": final.min(axis=0).tolist(),
+        "max": final.max(axis=0).tolist(),
+        "predicted": [1, 0],
+    }
+    assert (wild["swept"], wild["verdicts"]) == ({"schedule.rate.W": 5}, {"diverged": 3})
+    assert (shown["passed"], shown["unexpected_divergences"]) == (False, 3)
+
+
+def test_run_exits_with_0_for_a_divergence_that_is_expected_and_loads_no_drawing(tmp_path):
+    expect = [{"of": "status", "equals": "diverged"}]
+    spec = written(tmp_path / "s.yaml", schedule=SPEC["schedule"] | {"rate": 5}, expect=expect)
+    done = negfb("run", spec, cwd=tmp_path, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "1 of 1 hold" in done.stdout
+    assert "negfb_cli.report.summary" in done.stderr
+    assert not re.search(r"\| +(matplotlib|pandas|rich)$", done.stderr, re.MULTILINE)
+
+
+def test_the_summary_is_abridged_and_fits_a_narrow_terminal(tmp_path, capsys, monkeypatch):
+    cases = {"many": {"sweep": {"rule.alpha": {"linspace": [2.2, 3.5, 40]}}}, "\x1b[2Jlast": {}}
+    spec = SPEC | {"cases": cases, "schedule": {"steps": 1, "mean_field": True}}
+    result = negfb_cli.run(spec, tmp_path / "r.h5", jobs=1)
+    monkeypatch.setenv("COLUMNS", "44")
+    assert not print_summary(result)
+    text = capsys.readouterr().out
+    assert "7 of 41 cases" in text
+    assert "[2Jlast" in text
+    assert "chosen: schedule.rate" in text
+    assert all(len(line) <= 44 for line in text.splitlines() if str(tmp_path) not in line)

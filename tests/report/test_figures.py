@@ -1,0 +1,185 @@
+"""What panels draw, read back from Matplotlib's own objects."""
+
+import itertools
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import negfb
+
+import negfb_cli
+from negfb_cli.base.paths import samples
+from negfb_cli.report.drawing.figure import save_figure
+
+LABEL = "$x^$ <b>"  # broken mathematical markup, if it were parsed
+RATES, SCALES = [0.001, 0.01, 0.1], [1, 3]
+SPEC = {
+    "repeats": 3,
+    "rule": {"name": "eghr", "init": {"W": [[1.5, 0], [0, 1.5]]}},
+    "input": {
+        "sources": {"kind": "laplace", "count": 2},
+        "mixing": {"kind": "rotation", "degrees": 30},
+    },
+    "schedule": {"steps": 400, "batch_size": 20, "rate": 0.02},
+    "record": {"weights": True, "points": 20},
+    "cases": {
+        LABEL: {},
+        "grid": {"sweep": {"schedule.rate": RATES, "rule.e0": SCALES}},
+        "phased": {
+            "schedule.steps": None,
+            "schedule.phases": [{"steps": 200}, {"steps": 200, "input.mixing.degrees": 70}],
+        },
+        "wild": {"schedule.rate": 1e200},
+    },
+}
+PLAIN, GRID, PHASED = np.s_[:3], np.s_[3:21], np.s_[21:24]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("figures")
+
+
+@pytest.fixture(scope="module")
+def result(folder):
+    return negfb_cli.run(SPEC, folder / "result.h5", jobs=1)
+
+
+@pytest.fixture
+def draw(folder, result, capsys):
+    def axes(panel):
+        spec = SPEC | {"figure": {"panels": [panel]}}
+        figure = save_figure(negfb_cli.run(spec, result.path, jobs=1), [])
+        assert "warning" not in capsys.readouterr().err
+        return figure.axes[0]
+
+    return axes
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_curves_show_the_median_the_range_the_theory_and_the_phases(draw, result):
+    ax, stored = draw({"of": "amari_index", "case": "phased"}), result.curves["amari_index"][PHASED]
+    median, theory, phase = ax.lines
+    np.testing.assert_array_equal(median.get_xdata(), np.arange(0, 401, 20))
+    np.testing.assert_allclose(median.get_ydata(), np.median(stored, axis=0))
+    band = set(ax.collections[0].get_paths()[0].vertices[:, 1])
+    assert band == {*stored.min(axis=0), *stored.max(axis=0)}
+    assert set(theory.get_ydata()) == {0}
+    assert set(phase.get_xdata()) == {200}
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("step", "amari index")
+
+
+def test_a_diverged_run_is_named_and_does_not_set_the_scale(draw):
+    ax = draw({"of": "W", "row": 0, "index": 0, "case": [LABEL, "wild"]})
+    assert legend(ax) == [LABEL, "wild", "diverged"]
+    assert ax.get_ylim()[1] < 2
+
+
+def test_points_follow_a_swept_value_with_a_series_for_each_other(draw, result):
+    ax = draw({"kind": "points", "of": "amari_index", "case": "grid", "theory": False})
+    medians = np.median(result.curves["amari_index"][GRID, -1].reshape(3, 2, 3), axis=-1)
+    assert legend(ax) == ["e0 = 1", "e0 = 3"]
+    assert ax.get_xscale() == "log"
+    for line, expected in zip(ax.lines, medians.T, strict=True):
+        np.testing.assert_allclose(line.get_xydata(), np.c_[RATES, expected])
+
+
+def test_points_against_phases_are_their_ends(draw, result):
+    panel = {"kind": "points", "of": "amari_index", "case": "phased", "against": "phase"}
+    ends = result.curves["amari_index"][PHASED][:, [10, 20]].mean(axis=0)
+    np.testing.assert_allclose(draw(panel | {"seeds": "mean"}).lines[0].get_ydata(), ends)
+
+
+def test_a_heat_map_has_a_cell_for_each_pair(draw, result):
+    ax = draw(
+        {
+            "kind": "heatmap",
+            "of": "amari_index",
+            "case": "grid",
+            "against": ["rule.e0", "schedule.rate"],
+        }
+    )
+    medians = np.median(result.curves["amari_index"][GRID, -1].reshape(3, 2, 3), axis=-1)
+    np.testing.assert_allclose(ax.collections[0].get_array(), medians)
+
+
+def test_scatter_path_and_matrix_show_the_weights(draw, result):
+    W, pair = result.curves["W"][0], {"of": "W", "case": LABEL, "index": 1, "against": {"index": 0}}
+    dots = draw(pair | {"kind": "scatter"}).lines[0].get_xydata()
+    np.testing.assert_array_equal(dots, result.final["W"][PLAIN].reshape(-1, 2))
+    path = draw(pair | {"kind": "path", "row": 1}).lines[0].get_xydata()
+    np.testing.assert_array_equal(path[:-1], W[:, 1])
+    np.testing.assert_array_equal(
+        draw({"kind": "matrix", "of": "W"}).collections[0].get_array(), W[-1]
+    )
+
+
+def test_distributions_pool_the_seeds(draw, result):
+    values = np.sort(result.curves["amari_index"][PLAIN, 1:].ravel())
+    panel = {"of": "amari_index", "case": LABEL, "take": "all"}
+    x, share = draw(panel | {"kind": "survival"}).lines[0].get_data()
+    np.testing.assert_allclose(share, [(values >= each).mean() for each in x])
+    shares = draw(panel | {"kind": "histogram", "bins": 5}).patches[0].get_data().values
+    np.testing.assert_allclose(shares, np.histogram(values, 5)[0] / len(values))
+
+
+def test_the_landscape_is_lowest_at_the_cost_of_separation(draw):
+    plane = [[[1, 0], [0, 1]], [[0, 1], [-1, 0]]]
+    ax = draw({"kind": "landscape", "of": "W", "plane": plane})
+    assert ax.collections[0].levels[0] == pytest.approx(1.5, abs=0.1)  # (N + 1) / 2
+    path = ax.lines[0].get_xydata()
+    np.testing.assert_allclose(path[0], [1.5, 0], atol=1e-12)
+    np.testing.assert_allclose(path[-1], [np.cos(np.pi / 6), np.sin(np.pi / 6)], atol=0.15)
+
+
+def test_a_panel_that_cannot_be_drawn_says_why_and_spares_the_others(result, capsys):
+    panels = [{"of": "amari_index", "index": 3}, {"of": "amari_index"}]
+    again = negfb_cli.run(SPEC | {"figure": {"panels": panels}}, result.path, jobs=1)
+    empty, drawn = save_figure(again, []).axes
+    assert "single number" in capsys.readouterr().err
+    assert "Not drawn" in empty.texts[0].get_text()
+    assert drawn.lines
+
+
+def test_the_default_figure_keeps_its_panels_apart_and_its_labels_as_text(result, folder):
+    figure = save_figure(result, [folder / "default.png"])
+    assert len(figure.axes) == 4  # curves and final values, of two metrics
+    assert LABEL in legend(figure.axes[0])
+    boxes = [ax.get_tightbbox() for ax in figure.axes]
+    assert not any(first.overlaps(second) for first, second in itertools.combinations(boxes, 2))
+    assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
+
+
+def test_two_swept_paths_give_heat_maps_by_default(folder):
+    spec = SPEC | {"cases": None, "sweep": SPEC["cases"]["grid"]["sweep"]}
+    figure = save_figure(negfb_cli.run(spec, folder / "grid.h5", jobs=1), [])
+    assert [ax.collections[0].get_array().shape for ax in figure.axes[1::2]] == [(2, 3), (2, 3)]
+
+
+def test_plot_shows_pictures_and_still_works_once_they_are_gone(tmp_path):
+    files = [shutil.copy(samples()[name], tmp_path) for name in ("camera", "coins")]
+    sources = {"kind": "images", "files": list(map(str, files)), "size": 16}
+    spec = SPEC | {"cases": None, "repeats": 1, "input": SPEC["input"] | {"sources": sources}}
+    result = negfb_cli.run(spec | {"rule": SPEC["rule"] | {"prior": "laplace"}}, tmp_path / "r.h5")
+    media = save_figure(result, []).axes[-1]
+    assert [image.get_array().shape for image in media.images] == [(16, 16)] * 6
+
+    (tmp_path / "camera.png").unlink()
+    done = negfb("plot", result.path)
+    assert "camera.png" in done.stderr
+    assert Image.open(done.stdout.strip()).format == "PNG"
+    assert "16 x 16" in negfb("show", result.path).stdout
+
+
+def test_the_suffix_chooses_the_format(result, folder):
+    spec = SPEC | {"figure": {"panels": [{"of": "amari_index", "case": LABEL, "title": LABEL}]}}
+    result = negfb_cli.run(spec, result.path, jobs=1)
+    save_figure(result, [folder / "a.PDF", folder / "a.svg"])
+    assert (folder / "a.PDF").read_bytes().startswith(b"%PDF")
+    assert "<svg" in (folder / "a.svg").read_text()
+    with pytest.raises(negfb_cli.Refusal, match=r"\.png, \.pdf, \.svg"):
+        save_figure(result, [result.path])
