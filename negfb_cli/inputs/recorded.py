@@ -1,5 +1,6 @@
 """Sources that come from files: their common keys, and the signal that they make."""
 
+import copy
 import functools
 from abc import abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
@@ -11,12 +12,13 @@ from pydantic import Field
 from negfb_cli.base.arrays import Array
 from negfb_cli.base.limits import CHANNELS
 from negfb_cli.base.refusal import Refusal, under
-from negfb_cli.inputs.files import limits
 from negfb_cli.inputs.files.moments import moments
 from negfb_cli.inputs.files.recording import Joined, Recording
 from negfb_cli.inputs.source import Sampler, Signal, Source
 from negfb_cli.inputs.variances import Variances, variance_list
 from negfb_cli.kernels.random import Stream
+
+NARROW = 5
 
 
 class Loaded(NamedTuple):
@@ -77,13 +79,14 @@ class Recorded(Signal):
 
     def sampler(self, stream: Stream) -> Sampler:
         length = self.recording.length
+        ready = _all_scaled(self) if self.recording.small else None
 
         def draw(start: int, count: int) -> Array:
             if self.order == "random":
                 index = (stream.uniform(start, count)[:, 0] * length).astype(np.int64)
             else:
                 index = np.arange(start, start + count) % length
-            return self._scaled(index) if self._all is None else self._all.take(index, axis=0)
+            return self.scaled(index) if ready is None else ready.take(index, axis=0)
 
         return draw
 
@@ -92,18 +95,27 @@ class Recorded(Signal):
         differences = self.recording.differenced()
         return Recorded(differences, self.order, unshifted, self.scale, self.description)
 
-    def _scaled(self, index: Array) -> Array:
+    def shuffled(self) -> Signal:
+        return self.ordered("random")
+
+    def ordered(self, order: str) -> "Recorded":
+        other = copy.copy(self)
+        other.order = order
+        return self if order == self.order else other
+
+    def scaled(self, index: Array) -> Array:
         rows = self.recording.rows(index)
-        rows -= self.offset
-        rows *= self.scale
+        # NumPy broadcasts over short rows several times slower than it repeats them.
+        repeats = len(rows) if self.count < NARROW else 1
+        rows -= self.offset[None].repeat(repeats, axis=0)
+        rows *= self.scale[None].repeat(repeats, axis=0)
         return rows
 
-    @functools.cached_property
-    def _all(self) -> Array | None:
-        """Small data is scaled once, which leaves only a copy for each sample."""
-        if 8 * self.recording.length * self.count > limits.IN_MEMORY_BYTES:
-            return None
-        return self._scaled(np.arange(self.recording.length))
+
+@functools.lru_cache(maxsize=4)
+def _all_scaled(signal: Recorded) -> Array:
+    """Small data is scaled once, which leaves only a copy for each sample."""
+    return signal.scaled(np.arange(signal.recording.length))
 
 
 def open_together(entries: Mapping[str, FileSource]) -> Recorded:

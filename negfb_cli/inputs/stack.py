@@ -1,6 +1,5 @@
 """Several entries of `input.sources`, side by side as one signal."""
 
-import copy
 from collections.abc import Hashable
 
 import numpy as np
@@ -69,6 +68,9 @@ class Stack(Signal):
     def differenced(self) -> Signal:
         return Stack([part.differenced() for part in self.parts], self.columns)
 
+    def shuffled(self) -> Signal:
+        return Stack([part.shuffled() for part in self.parts], self.columns)
+
 
 def in_order(signal: Signal) -> tuple[Signal, list[Recording]]:
     """The signal with its files played from start to end, and those files' recordings."""
@@ -77,6 +79,4 @@ def in_order(signal: Signal) -> tuple[Signal, list[Recording]]:
         return Stack(list(parts), signal.columns), [each for own in recordings for each in own]
     if not isinstance(signal, Recorded):
         return signal, []
-    played = copy.copy(signal)
-    played.order = "sequential"
-    return played, [signal.recording]
+    return signal.ordered("sequential"), [signal.recording]

@@ -62,12 +62,14 @@ class Playback:
     def frames(self, role: str, frames: range, signals: slice = np.s_[:]) -> Iterator[Array]:
         """8-bit frames [signal, y, x]. Each signal spans black to white over all of them."""
         pixels = int(np.prod(self.medium.frame))
-        low, high = self.extremes(role, frames.start * pixels, len(frames) * pixels)[:, signals]
+        low, high = self.extremes(role, frames.start * pixels, len(frames) * pixels)[
+            :, signals, None
+        ]
         gain = WHITE / np.where(high > low, high - low, np.inf)
         for frame in frames:
-            blocks = self.blocks(role, frame * pixels, pixels)
-            grey = [np.rint((block[:, signals] - low) * gain).astype(np.uint8) for block in blocks]
-            yield np.ascontiguousarray(np.vstack(grey).T).reshape(-1, *self.medium.frame)
+            lines = (each.T[signals].copy() for each in self.blocks(role, frame * pixels, pixels))
+            grey = [np.rint((each - low) * gain).astype(np.uint8) for each in lines]
+            yield np.hstack(grey).reshape(-1, *self.medium.frame)
 
 
 def unchanged_spec(result: Result) -> Spec:

@@ -1,9 +1,13 @@
+import re
+import resource
+
 import av
 import numpy as np
 import pytest
 from data_support import contents, opened, write_clip
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
+from support import negfb
 
 from negfb_cli.base.paths import samples
 from negfb_cli.base.refusal import Refusal
@@ -149,6 +153,7 @@ def test_fewer_patches_are_distinct_and_spread_over_rows_and_columns(tmp_path):
         (images("cut.png"), "cut.png cannot be read"),
         (images("nan.tif"), "nan.tif: row 1, column 0 is nan"),
         (images("sample:bunny"), "kind: movies"),
+        (movies("x.png", "flat.png"), "name the folder"),
         (movies("cut.mp4"), "cut.mp4 cannot be read"),
         ([images("x.png", size=4), images("x.png", size=5)], "give them one size"),
     ],
@@ -161,6 +166,20 @@ def test_refusals(tmp_path, source, message):
     (tmp_path / "cut.mp4").write_bytes(samples()["city"].read_bytes()[:9000])
     with pytest.raises(Refusal, match=message):
         opened(tmp_path, source)
+
+
+@pytest.mark.parametrize("source", ["patches, size: 250", "images, size: 1e5"])
+def test_a_size_past_the_limit_is_refused_under_a_memory_cap(tmp_path, source):
+    (tmp_path / "spec.yaml").write_text(
+        "rule: {name: subspace}\nschedule: {steps: 1}\n"
+        f"input: {{sources: {{kind: {source}, files: 'sample:camera'}}}}\n"
+    )
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
+
+    refused = negfb("run", "spec.yaml", status=2, cwd=tmp_path, preexec_fn=cap)
+    assert re.search(r"spec\.yaml.*3.*input\.sources.*size: .*the limit of", refused.stderr)
 
 
 def test_the_samples_are_small_and_credited():

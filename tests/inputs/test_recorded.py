@@ -64,6 +64,12 @@ def test_random_rows_are_even_and_fixed_by_seed_and_position(tmp_path):
     assert (input.sampler(2)(0, 100) != rows[:100]).any()
 
 
+def test_typical_samples_come_from_all_of_a_file_that_is_played_in_order(tmp_path):
+    ramp = array(tmp_path, np.linspace(-1, 1, 10_000), order="sequential")
+    typical = opened(tmp_path, [ramp, {"kind": "gaussian", "count": 1}]).raw.sample(400)
+    assert typical[:, 0].std() == pytest.approx(3**-0.5, rel=0.1)
+
+
 def test_differences_are_of_next_rows_or_horizontal_neighbours(tmp_path):
     picture = np.random.default_rng(2).integers(0, 256, (9, 14), np.uint8)
     Image.fromarray(picture).save(tmp_path / "x.png")

@@ -65,6 +65,7 @@ MENDED = {
     "numbered columns": ("0,1,2\n" + BODY, "header", {"header": True}),
     "wavelengths": ("400,450,500\n" + BODY, "header", {"header": True}),
     "time": (led_by("t", lambda at: at / 250), r"'t' looks like a time.*\[1, 2, 3\]", LAST_THREE),
+    "coarse time": (led_by("s", lambda at: at * 3 // 4), "looks like a time", LAST_THREE),
     "index": (led_by("", str), "column 0 looks like", {"columns": {"start": 1}}),
     "classes": (led_by("Label", lambda at: at % 2), "'Label' looks", {"columns": ["a", "b", "c"]}),
     "words": (led_by("who", lambda at: "cat"), r"'who' holds no numbers \('cat'\)", LAST_THREE),
@@ -106,6 +107,10 @@ def test_a_bad_line_is_located_wherever_chunks_end(tmp_path, monkeypatch, chunk,
 def test_a_gap_in_the_first_row_does_not_make_it_a_header(tmp_path):
     with pytest.raises(Refusal, match=r"line 1 .*'NA'"):
         opened(tmp_path, saved(tmp_path, "NA,0.5,2\n" + BODY))
+
+
+def test_a_first_row_that_starts_at_zero_is_data(tmp_path):
+    assert contents(tmp_path, saved(tmp_path, "0,1.5\n1,2.5\n")).tolist() == [[0, 1.5], [1, 2.5]]
 
 
 def test_a_point_is_no_decimal_mark_beside_decimal_commas(tmp_path):

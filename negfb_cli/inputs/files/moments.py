@@ -7,7 +7,6 @@ import numpy as np
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.base.progress import progress
-from negfb_cli.inputs.files import limits
 from negfb_cli.inputs.files.cache import remembered
 from negfb_cli.inputs.files.recording import Recording
 
@@ -22,7 +21,7 @@ class Moments(NamedTuple):
 
 @functools.lru_cache(maxsize=8)
 def moments(recording: Recording) -> Moments:
-    if 8 * recording.length * recording.width <= limits.IN_MEMORY_BYTES:
+    if recording.small:
         return _measured(recording)
     return Moments(**remembered(f"{recording.key}.moments", lambda: _measured(recording)._asdict()))
 

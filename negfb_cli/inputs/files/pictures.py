@@ -130,21 +130,24 @@ def _pages(image: "Image") -> int:
 def _grey(image: "Image", size: list[int] | None) -> Array:
     from PIL import Image, ImageOps
 
+    # Each step replaces the picture before it, as a camera's takes 100 MB.
     image = ImageOps.exif_transpose(image)
     if image.mode == "F":
-        grey = np.asarray(image)
-        for row, column in np.argwhere(~np.isfinite(grey))[:1]:
-            raise Refusal(f"row {row}, column {column} is {grey[row, column]}; replace it")
+        white, values = 1, np.asarray(image)
+        for row, column in np.argwhere(~np.isfinite(values))[:1]:
+            raise Refusal(f"row {row}, column {column} is {values[row, column]}; replace it")
     elif image.mode.startswith("I"):
-        grey = np.asarray(image, np.float32) / 65535
+        white, image = 65535, Image.fromarray(np.asarray(image, np.float32))
     else:
         if image.has_transparency_data:
-            white = Image.new("RGBA", image.size, "white")
-            image = Image.alpha_composite(white, image.convert("RGBA"))
-        grey = np.asarray(image.convert("RGB").convert("F")) / 255
-    if size is None:
-        return grey
-    return np.asarray(Image.fromarray(grey).resize((size[0], size[1]), Image.Resampling.BILINEAR))
+            image = Image.alpha_composite(
+                Image.new("RGBA", image.size, "white"), image.convert("RGBA")
+            )
+        image = image.convert("RGB")
+        white, image = 255, image.convert("F")
+    if size:
+        image = image.resize((size[0], size[1]), Image.Resampling.BILINEAR)
+    return np.asarray(np.asarray(image) / np.float32(white))
 
 
 @contextmanager

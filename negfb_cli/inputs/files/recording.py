@@ -32,6 +32,10 @@ class Recording(ABC):
     def width(self) -> int:
         return len(self.names)
 
+    @property
+    def small(self) -> bool:
+        return 8 * self.length * self.width <= limits.IN_MEMORY_BYTES
+
     def __hash__(self) -> int:
         return hash(self.key)
 

@@ -24,7 +24,7 @@ TIME_OR_LABEL = re.compile(
     r"\W*(time|timestamp|date|index|id|label|class|target)(\b|_).*", re.IGNORECASE
 )
 INSPECTED_ROWS = 1000
-FEWEST_RISING_ROWS = 8  # fewer may rise by chance
+FEWEST_RISES = 7  # with fewer, a column may never fall by chance
 TITLE_REMEDY = "if a title stands above the table, set skip_lines"
 NO_TABLE = "it holds no table; save numbers in it"
 _DECIMAL_COMMA = str.maketrans(",.", ".,")
@@ -150,10 +150,10 @@ class TextGrid(Grid):
         line, cells = next(itertools.islice(self.text.lines(), row + bool(self.header), None))
         cell = cells[column]
         remedy = self.text.remedy(cell) or self.text.remedy("".join(self.text.head[0]))
-        if not remedy and row == 0 and cell:
-            remedy = (
-                f"{TITLE_REMEDY}; for column names, header: true; for units, rows: {{start: 1}}"
-            )
+        if not remedy and row == 0 and np.isnan(self.stored[0]).all():
+            remedy = f"{TITLE_REMEDY}; to leave out a line of units, set rows: {{start: 1}}"
+        elif not remedy and row == 0 and not self.header:
+            remedy = "replace it, or set header: true if this line names the columns"
         name = f" {self.header[column]!r}," if self.header else ""
         return (
             f"line {line} (row {row}, column {column},{name} counting from 0) has "
@@ -165,7 +165,8 @@ class TextGrid(Grid):
         if self.transposed:
             return
         top = self.stored[:INSPECTED_ROWS]
-        rising = (top[1:] > top[:-1]).all(axis=0) & (len(top) >= FEWEST_RISING_ROWS)
+        later, earlier = top[1:], top[:-1]
+        rising = (later >= earlier).all(axis=0) & ((later > earlier).sum(axis=0) >= FEWEST_RISES)
         doubts = {}
         for at, name in enumerate(self.header or [""] * top.shape[1]):
             if np.isnan(top[:, at]).all():
@@ -206,7 +207,8 @@ def _numbered(text: Text) -> bool:
     """Whether the first line looks like channel numbers, or those that pandas gives columns."""
     first, second = (row[: text.width] for row in (text.head[0], text.head[-1]))
     numbers = [int(cell) for cell in first if cell.isdecimal()]
-    if len(numbers) < max(1, text.width - 1) or len(text.head) < 2:
+    measured = any(math.isfinite(text.number(cell)) for cell in first if not cell.isdecimal())
+    if measured or len(numbers) < max(1, text.width - 1) or len(text.head) < 2:
         return False
     fractional = all(text.number(cell) % 1 > 0 for cell in second[-len(numbers) :])
     if numbers == list(range(len(numbers))):

@@ -73,6 +73,10 @@ class Movies(FileSource):
 
     def beside(self, entries: Sequence[Self]) -> Self:
         check_width(len(self.paths), "files")
+        for path in self.paths:
+            if not is_video(path) and header(path).frames == 1:
+                remedy = "name the folder that holds a clip's frames, or use kind: images"
+                raise Refusal(f"{path.name} is a single picture; {remedy}", "files")
         paths = [path for entry in entries for path in entry.paths]
         size = _agreed([entry.size for entry in entries]) or shrunk(*_least_size(paths))
         counts = [entry.frames for entry in entries if entry.frames]
