@@ -62,6 +62,19 @@ def trimmed(values: Array) -> Array:
     return values
 
 
+def stacked(arrays: list[Array], axis: int = 0) -> Array:
+    """As np.concatenate, with the other axes padded to the longest."""
+    shape = np.max([array.shape for array in arrays], axis=0)
+    widths = [(shape - array.shape) * (np.arange(len(shape)) != axis) for array in arrays]
+    padded = [
+        np.pad(array, [(0, each) for each in width], constant_values=np.nan)
+        if width.any()
+        else array
+        for array, width in zip(arrays, widths, strict=True)
+    ]
+    return np.concatenate(padded, axis)
+
+
 def subscript(selector: Selector) -> int | list[int] | slice:
     if isinstance(selector, str):
         return slice(*(int(end) if end else None for end in selector.split(":")))

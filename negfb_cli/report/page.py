@@ -17,6 +17,7 @@ h2 span { font-size: 1rem; margin-left: .75rem }
 p { max-width: 52rem; margin: .5rem 0; overflow-wrap: anywhere }
 a { color: #005a8c }
 img { display: block; max-width: 100%; margin: 1rem 0 }
+img[src^="data:image/png"] { zoom: .7 }
 .table { overflow-x: auto }
 table { border-collapse: collapse; width: 100%; font-size: .875rem }
 th, td { text-align: left; vertical-align: top; padding: .35rem .75rem .35rem 0;

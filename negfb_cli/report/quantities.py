@@ -10,8 +10,9 @@ import numpy as np
 from negfb_cli.base.arrays import Array
 from negfb_cli.base.refusal import Refusal, suggestion, under
 from negfb_cli.base.settings import as_list
-from negfb_cli.report.components import LEADING, narrowed, trimmed
+from negfb_cli.report.components import LEADING, narrowed, stacked, trimmed
 from negfb_cli.report.grid import Point, partners, points_of, selected
+from negfb_cli.report.records import in_time
 from negfb_cli.results.result import Result
 from negfb_cli.rules.common.rule import RULES
 from negfb_cli.spec.quantity import Operand, Quantity
@@ -19,7 +20,6 @@ from negfb_cli.spec.quantity import Operand, Quantity
 GAINS = "source_gains"
 CLOCKS = ("step", "phase", "time")
 GROUPS = ("curves", "final", "runs")  # where a bare name is looked for, in this order
-HISTORY = "history"  # a `take` for panels, which keeps every record on the axis of time
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,14 +29,10 @@ class Measured:
 
 
 class Reader:
-    """A result seen as points and seeds.
-
-    A time that a run did not reach gives NaN. Unless `strict`, a run under way gives its latest.
-    """
+    """A result seen as points and seeds. Unless `strict`, a run under way gives its latest."""
 
     def __init__(self, result: Result, strict: bool) -> None:
-        self.result, self.status = result, result.runs["status"]
-        self.under_way = (self.status == "partial") & (not strict)
+        self.result, self.strict, self.status = result, strict, result.runs["status"]
         self.points = points_of(result.header)
         self.repeats = result.header.repeats
 
@@ -47,8 +43,7 @@ class Reader:
 
     def path(self, name: str) -> str:
         """Where a quantity's `of` lies in the file."""
-        if name == GAINS and "filter" in self.result.final:
-            return f"final/{GAINS}"
+        name = "filter" if name == GAINS else name
         for path in name, *(f"{group}/{name}" for group in GROUPS):
             if path in self._paths:
                 return path
@@ -123,85 +118,14 @@ class Reader:
     def _in_time(self, quantity: Quantity, runs: Array) -> Array:
         """[run, time, ...]"""
         path = self.path(quantity.of or "")
-        group, name = path.split("/", 1)
-        stored = self._gains() if name == GAINS else getattr(self.result, group)[name]
-        if group == "runs":
-            return _column(stored)[runs, None]
-        timed = quantity.phase is not None or quantity.at is not None
-        if group == "final":
-            if timed or quantity.take not in (None, "last"):
-                remedy = "set record.weights for the weights' history, or take the end"
-                raise Refusal(f"{name} is stored only at the end; {remedy}", "of")
-            known = (self.status[runs] == "done") | self.under_way[runs]
-            return _masked(stored[runs], known)[:, None]
-
-        take = quantity.take or ("mean" if isinstance(quantity.at, tuple) else "last")
-        records, inside, reached = self._window(quantity, take, runs)
-        if group == "curves":
-            inside &= (reached | self.under_way[runs] | (take == HISTORY))[:, None]
-            values = stored[runs[:, None], records]
-        elif "phase" in self.result.axes(path):
-            values = stored[runs[:, None], self._phases[runs[:, None], records]]
-        else:
-            values = stored[runs[:, None].repeat(records.shape[1], axis=1)]
-        return _taken(_masked(values, inside), inside, take)
-
-    def _window(self, quantity: Quantity, take: str, runs: Array) -> tuple[Array, Array, Array]:
-        """The records in a quantity's time, [run, position]; which of those positions count;
-        and whether each run got to the end of that time.
-        """
-        steps = self.steps[runs]
-        inside, reached = steps >= 0, self.status[runs] == "done"
-        if take not in ("last", HISTORY) and not isinstance(quantity.at, int):
-            inside &= steps > 0  # rates have no value at the start
-        if quantity.phase is not None:
-            visits = self.visits[runs]
-            reached |= (inside & (visits > quantity.phase)).any(axis=1)
-            start = np.where(inside & (visits < quantity.phase), steps, 0).max(axis=1)
-            inside &= visits == quantity.phase
-            steps = steps - start[:, None]
-        if isinstance(quantity.at, tuple):
-            reached |= (inside & (steps >= quantity.at[1])).any(axis=1)
-            inside &= (quantity.at[0] <= steps) & (steps <= quantity.at[1])
-        elif quantity.at is not None:
-            reached = (inside & (steps >= quantity.at)).any(axis=1)
-            nearest = np.where(inside, np.abs(steps - quantity.at), np.inf).argmin(axis=1)
-            inside &= np.arange(steps.shape[1]) == nearest[:, None]
-        first, count = inside.argmax(axis=1), inside.sum(axis=1)
-        if take == "last":
-            first, count = first + np.maximum(count - 1, 0), np.minimum(count, 1)
-        positions = np.arange(max(1, count.max()))
-        records = np.minimum(first[:, None] + positions, steps.shape[1] - 1)
-        return records, positions < count[:, None], reached
-
-    @cached_property
-    def steps(self) -> Array:
-        return self.result.curves["step"]
-
-    @cached_property
-    def _phases(self) -> Array:
-        return self.result.curves["phase"]
-
-    @cached_property
-    def visits(self) -> Array:
-        """[run, record]: the phase, counted on through cycles; -1 after a run's last record."""
-        phases = self._phases
-        visits = np.cumsum(np.diff(phases, prepend=phases[:, :1]) != 0, axis=1)
-        return np.where(phases < 0, -1, visits)
-
-    def _gains(self) -> Array:
-        filters = self.result.final["filter"]
-        if "mixing" not in self.result.input:
-            return filters
-        runs = np.arange(len(filters))
-        last = Quantity.model_construct(of="input/mixing")
-        mixing = self._in_time(last, runs)[:, 0]
-        gains = np.full((*filters.shape[:2], max(mixing.shape[2], filters.shape[2])), np.nan)
-        for run, F, A in zip(runs, filters, mixing, strict=True):
-            A = A[~np.isnan(A[:, 0])]
-            product = F[:, : len(A)] @ A if len(A) else F
-            gains[run, :, : product.shape[1]] = product
-        return gains
+        if path.startswith("runs/"):
+            column = self.result.runs[path.removeprefix("runs/")][runs, None]
+            return column.astype(float) if column.dtype.kind in "biuf" else column
+        values = in_time(self.result, path, quantity, runs, self.strict)
+        if quantity.of != GAINS or "mixing" not in self.result.input:
+            return values
+        mixings = in_time(self.result, "input/mixing", quantity, runs, self.strict)
+        return stacked([_gains(*pair) for pair in zip(values, mixings[:, 0], strict=True)])
 
 
 def aligned(values: Array, other: Array) -> tuple[Array, Array]:
@@ -218,25 +142,7 @@ def aligned(values: Array, other: Array) -> tuple[Array, Array]:
     return first, second
 
 
-def _column(values: Array) -> Array:
-    return values.astype(float) if values.dtype.kind in "biuf" else values
-
-
-def _masked(values: Array, known: Array) -> Array:
-    """As floats, with NaN where not known. `known` has the leading axes."""
-    return np.where(known[(..., *[None] * (values.ndim - known.ndim))], values, np.nan)
-
-
-def _taken(values: Array, inside: Array, take: Any) -> Array:
-    if take in ("last", HISTORY):
-        return values
-    if take == "all":
-        return values[:, None]
-    counted = inside[(..., *[None] * (values.ndim - 2))]
-    if take == "mean":
-        taken = values.sum(axis=1, where=counted) / counted.sum(axis=1)
-    elif take == "min":
-        taken = values.min(axis=1, where=counted, initial=np.inf)
-    else:
-        taken = values.max(axis=1, where=counted, initial=-np.inf)
-    return _masked(taken, inside.any(axis=1))[:, None]
+def _gains(filters: Array, mixing: Array) -> Array:
+    """One run's F x mixing. A run without a mixing has only padding in its place."""
+    mixing = mixing[~np.isnan(mixing[:, 0])]
+    return np.asarray(filters[..., : len(mixing)] @ mixing if len(mixing) else filters)[None]

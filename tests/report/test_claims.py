@@ -85,6 +85,13 @@ def test_a_quantity_is_what_numpy_gives(result, keys, expected):
     np.testing.assert_allclose(values, expected(result.curves[EIGENVALUES][SWEPT]), rtol=1e-12)
 
 
+def test_reading_in_pieces_changes_nothing(result, monkeypatch):
+    keys = {"of": EIGENVALUES, "phase": 0, "take": "all"}
+    whole = measured(result, **keys)
+    monkeypatch.setattr("negfb_cli.report.records.PIECE_VALUES", 400)
+    np.testing.assert_array_equal(measured(result, **keys), whole)
+
+
 def test_matrices_are_indexed_by_row_and_column(result):
     W = result.final["W"][SWEPT]
     np.testing.assert_array_equal(measured(result, of="W", case="swept", row=1), W[:, 1])

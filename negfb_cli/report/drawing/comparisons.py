@@ -6,6 +6,7 @@ import numpy as np
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.base.refusal import Refusal
+from negfb_cli.report.components import TIME, stacked
 from negfb_cli.report.drawing import style
 from negfb_cli.report.drawing.histories import label_pair, other_axis
 from negfb_cli.report.drawing.lines import draw_series
@@ -26,6 +27,7 @@ from negfb_cli.report.drawing.series import (
 from negfb_cli.report.drawing.sheet import Sheet, axis_name, setting_name
 from negfb_cli.report.grid import CASE, Point, key, selected, thinned, varying
 from negfb_cli.report.quantities import aligned
+from negfb_cli.report.records import visits
 from negfb_cli.spec.quantity import Quantity
 
 MOST_PHASES = 400
@@ -163,13 +165,13 @@ def _by_component(sheet: Sheet, against: Quantity | None) -> Iterator[Series]:
 
 
 def _by_phase(sheet: Sheet) -> Iterator[Series]:
-    reader = sheet.reader
+    reader, phases_of = sheet.reader, sheet.reader.result.curves["phase"]
     for name, quantity in named_quantities(sheet):
         points = few_points(sheet, quantity)
-        phases = thinned(range(reader.visits[reader.runs(points)].max() + 1), MOST_PHASES)
+        phases = thinned(range(visits(phases_of[reader.runs(points)[:, 0]]).max() + 1), MOST_PHASES)
         taken = [with_theory(sheet, quantity.replace(phase=at), points) for at in phases]
         values, *theory = (
-            _in_turn(list(map(flattened, each))) for each in zip(*taken, strict=True)
+            stacked(list(map(flattened, each)), TIME) for each in zip(*taken, strict=True)
         )
         x, paths = np.broadcast_to(np.add(phases, 1.0), values.shape[1:3]), varying(points)
         for at, point in enumerate(points):
@@ -177,11 +179,3 @@ def _by_phase(sheet: Sheet) -> Iterator[Series]:
                 limit = theory[0][at, ..., part] if theory else None
                 group = group_name(name, point, paths)
                 yield Series(group, component, x, values[at, ..., part], limit)
-
-
-def _in_turn(arrays: list[Array]) -> Array:
-    """Along the axis of time, padded to the most components."""
-    joined = np.full((*arrays[0].shape[:2], len(arrays), max(a.shape[-1] for a in arrays)), np.nan)
-    for at, values in enumerate(arrays):
-        joined[:, :, at, : values.shape[-1]] = values[:, :, 0]
-    return joined

@@ -20,7 +20,8 @@ from negfb_cli.report.drawing.series import (
 )
 from negfb_cli.report.drawing.sheet import Sheet, axis_name
 from negfb_cli.report.grid import Point, varying
-from negfb_cli.report.quantities import HISTORY, aligned
+from negfb_cli.report.quantities import aligned
+from negfb_cli.report.records import HISTORY
 from negfb_cli.spec.quantity import Quantity
 
 MOST_PHASE_MARKS = 50

@@ -17,7 +17,7 @@ from negfb_cli.report.drawing import style
 from negfb_cli.report.drawing.histories import clock_of, mark_ends
 from negfb_cli.report.drawing.sheet import Sheet, axis_name, drawable, setting_name
 from negfb_cli.report.grid import selected, varying
-from negfb_cli.report.quantities import HISTORY
+from negfb_cli.report.records import HISTORY
 from negfb_cli.rules.common.rule import Rule
 from negfb_cli.spec.quantity import Quantity
 

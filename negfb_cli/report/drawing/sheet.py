@@ -203,7 +203,7 @@ def axis_name(quantity: Quantity) -> str:
         return quantity.label
     name, unit = wording.subject(quantity).replace("_", " "), ""
     with suppress(Refusal):  # not a metric
-        unit = getattr(METRICS.find((quantity.of or "").partition("_on_")[0]), "unit", "")
+        unit = METRICS.find((quantity.of or "").partition("_on_")[0]).unit
     counts = any(not isinstance(each, str) for each in quantity.reduce or [])
     rescaled = counts or quantity.divided_by is not None or quantity.times is not None
     return f"{name} ({unit})" if unit and not rescaled else name
