@@ -22,7 +22,7 @@ from negfb_cli.spec.spec import Run, expand
 
 FIRST_HELD_OUT_SEED = 1_000_000
 TIME_CONSTANTS = 100
-FEWEST_STEPS = 100_000  # for the sampling error alone to be well inside the verdict's tolerance
+FEWEST_STEPS = 200_000  # for the sampling error alone to be well inside the verdict's tolerance
 UNPACED_STEPS = 300_000  # for a rule that states no time constant
 PILOT_SHARE = 0.04  # of the cap, spent on measuring the cost of a step
 
@@ -119,7 +119,9 @@ def main(
 ) -> None:
     seeds = [held_out * FIRST_HELD_OUT_SEED + i for i in range(problems)]
     schedule = {"batch_size": batch_size, "mean_field": mean_field}
-    click.echo("| Rule | Reached | Given steps enough | Cut by the cap | Diverged | Most channels |")
+    click.echo(
+        "| Rule | Reached | Given steps enough | Cut by the cap | Diverged | Most channels |"
+    )
     click.echo("|---|---|---|---|---|---|")
     with ProcessPoolExecutor(jobs) as pool:
         for row in rules or rows():

@@ -71,7 +71,9 @@ def problem(row: str, seed: int, largest: int) -> Tree:
             rule |= PARAMETERS[row](units) if row in PARAMETERS else {}
         case "sources" | "rotated-sources":
             count = _in_turn([n for n in SOURCE_COUNTS if n <= largest], seed)
-            input, rule = _sources(rng, scale, count, kind), {}
+            input = _sources(rng, scale, count, kind)
+            # Rectified neurons need an output for each sign of a source.
+            rule = {"outputs": 2 * count} if name == "foldiak-ica" else {}
         case "bars":
             side = _in_turn([n for n in BAR_SIDES if n * n <= max(largest, 16)], seed)
             input, rule = {"sources": {"kind": "bars", "size": side}}, {"outputs": 3 * side}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import ClassVar
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class PrincipalRule(Rule):
     suits = "spectrum"
     mean_field = True
     metrics = ("output_eigenvalues", "weight_eigenvalues", "subspace_error")
+    ordered: ClassVar[bool] = False  # whether output i comes to carry component i
 
     def variables(self, data: Statistics) -> dict[str, Variable]:
         m = self.size(data)
@@ -34,12 +36,34 @@ class PrincipalRule(Rule):
         """The variances of the components that the outputs come to carry."""
         return data.eigenvalues[: self.active_outputs(data)]
 
+    def default_metrics(self, data: Statistics) -> tuple[str, ...]:
+        return (*self.metrics, "output_variances") if self.ordered else self.metrics
+
+    def predict(self, data: Statistics) -> dict[str, Array | float]:
+        """By default, the limit of orthonormal rows."""
+        m, variances = self.size(data), padded(data.eigenvalues, self.size(data))
+        return {
+            "output_eigenvalues": variances,
+            "weight_eigenvalues": padded(np.ones(data.rank), m),
+            "subspace_error": 0.0,
+            **({"output_variances": variances} if self.ordered else {}),
+        }
+
     def gap(self, data: Statistics) -> float:
-        """The share by which the first dropped component is weaker than the last one kept."""
-        last = data.eigenvalues[max(self.active_outputs(data) - 1, 0)]
+        """The least relative difference between two components that must be told apart."""
+        kept = self.kept(data)
+        ratios = data.eigenvalues / (kept if self.ordered else kept[-1:])[:, None]
         # Among equal components any choice is right, so they do not compete.
-        weaker = data.eigenvalues[data.eigenvalues < last * (1 - 1e-9)]
-        return float(1 - weaker.max(initial=0) / last)
+        return float(1 - ratios.max(initial=0, where=ratios < 1 - 1e-9))
+
+    def resolvable_gap(self, data: Statistics) -> float:
+        """The gap to set the pace by. Waiting on a near tie would keep the rate too high."""
+        return max(self.gap(data), NARROW_GAP)
+
+    def clipping(self, data: Statistics, sizes: dict[str, float]) -> dict[str, float] | None:
+        """Clipping halves the speed, so it is kept for outliers and starts of unknown size."""
+        light_tails = not data.signal.recorded.any() and all(data.signal.kurtosis <= 0)
+        return None if light_tails and not self.init else sizes
 
     def require_rank(self, data: Statistics) -> None:
         if self.size(data) > data.rank:
@@ -47,9 +71,9 @@ class PrincipalRule(Rule):
             raise Refusal(f"{cause}; ask for at most {data.rank}", "outputs")
 
     def diagnose(self, data: Statistics, rates: Mapping[str, float]) -> str | None:
-        if self.active_outputs(data) and (gap := self.gap(data)) < NARROW_GAP:
-            close = f"the last component kept and the next differ by only {100 * gap:.2g}%"
-            return f"{close}, and part slowly; give it more steps, or change outputs"
+        if (gap := self.gap(data)) < NARROW_GAP:
+            close = f"two components that it must tell apart differ by only {100 * gap:.2g}%"
+            return f"{close}; give it more steps"
         return None
 
 
@@ -59,18 +83,13 @@ class OjaRule(PrincipalRule):
     def variables(self, data: Statistics) -> dict[str, Variable]:
         return super().variables(data) | {"error": scratch(data.channels)}
 
-    def predict(self, data: Statistics) -> dict[str, Array | float]:
-        return orthonormal_limit(self.size(data), data)
-
     def pace(self, data: Statistics) -> Pace:
         total, kept = data.eigenvalues.sum(), self.kept(data)
         rate = 0.1 / total
-        # The decay is cubic in W, so one outlier or a long starting row can set off a blow-up.
-        mild = not self.init and not data.signal.recorded.any() and all(data.signal.kurtosis <= 0)
         return Pace(
             {"W": rate},
-            relaxation=rate * kept[-1] * max(self.gap(data), NARROW_GAP),
-            sizes=None if mild else {"W": math.sqrt(len(kept))},
+            relaxation=rate * kept[-1] * self.resolvable_gap(data),
+            sizes=self.clipping(data, {"W": math.sqrt(len(kept))}),
             headroom=3 * total / kept[0],
         )
 
@@ -78,21 +97,6 @@ class OjaRule(PrincipalRule):
         if (product := rates["W"] * data.eigenvalues[0]) > 0.5:
             return f"rate x largest input variance is {product:.3g}, and must be well below 1"
         return super().diagnose(data, rates)
-
-
-def orthonormal_limit(outputs: int, data: Statistics) -> dict[str, Array | float]:
-    """The metrics of orthonormal rows that span the principal subspace."""
-    return {
-        "output_eigenvalues": padded(data.eigenvalues, outputs),
-        "weight_eigenvalues": padded(np.ones(data.rank), outputs),
-        "subspace_error": 0.0,
-    }
-
-
-def ordered_limit(outputs: int, data: Statistics) -> dict[str, Array | float]:
-    """The same, where the rows are the eigenvectors in order."""
-    variances = padded(data.eigenvalues, outputs)
-    return orthonormal_limit(outputs, data) | {"output_variances": variances}
 
 
 @kernel
