@@ -54,6 +54,7 @@ class HittingTime(TargetMetric):
     """The median over walkers of the first step on target; infinite unless most got there."""
 
     name = "hitting_time"
+    unit = "steps"
     once = True
 
     def measure(self, snapshots: Snapshots) -> Array:

@@ -1,7 +1,6 @@
 """Measures of a spiking neuron. Rates are means since the previous point."""
 
 import math
-from typing import ClassVar
 
 import numpy as np
 
@@ -14,8 +13,6 @@ from negfb_cli.rules.spiking_infomax import SpikingInfomax
 
 
 class SpikingMetric(Metric):
-    unit: ClassVar[str]
-
     def unsuitable(self, rule: Rule, input: Input) -> str | None:
         return None if isinstance(rule, SpikingInfomax) else f"{rule.name} has no spikes"
 

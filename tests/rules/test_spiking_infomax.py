@@ -6,7 +6,6 @@ from support import outcome, spec_of, values
 from negfb_cli.base.refusal import Refusal
 
 DT = 0.001
-SILENT = 1e-12  # Hz
 
 
 def neuron(sources, steps, rate=None, metrics=None, **rule):
@@ -29,7 +28,7 @@ def constant(**starts):
 class SpikingContract(RuleContract):
     """The input is strong enough for the neuron to fire within a few steps."""
 
-    blow_up = {"rule.gamma": 1e308, "rule.target_rate": 1e-10}  # the bounds tame any rate
+    blow_up = {"rule.gamma": 1e308, "rule.target_rate": 1e10}  # the bounds tame any rate
 
     def changes(self, state, x, random):
         w, gbar = state["W"][0], float(state["gbar"])
@@ -131,7 +130,7 @@ def test_a_frozen_poisson_neuron_drifts_as_the_bcm_curve(gbar, rate):
 def test_information_rate_is_that_of_the_gain_against_its_mean():
     # Without input the gain is 1 Hz. Against a mean of 4 Hz that is ln(1/4) + 3 nats a second.
     rule = {"model": 2007, "sliding": False, "init": constant(gbar=4)}
-    result = outcome(neuron(poisson(100, SILENT), 1_000_000, **rule))
+    result = outcome(neuron(poisson(100, 0), 1_000_000, **rule))
     bits = (np.log(1 / 4) + 3) / np.log(2)
     assert values(result, "curves/information_rate")[-1] == pytest.approx(bits, rel=0.1)
 
@@ -163,7 +162,7 @@ def test_silence_leaves_no_denormal_trace():
     tree = neuron(poisson(100, 20), None, model=2007)
     tree["schedule"]["phases"] = [
         {"steps": 100},
-        {"steps": 100_000, "input.sources.0.rate": SILENT},
+        {"steps": 100_000, "input.sources.0.rate": 0},
     ]
     result = outcome(tree, {"rule.reset": False})
     for trace in "e", "C":
@@ -193,6 +192,7 @@ def test_takes_recorded_spikes_unless_they_are_centred(tmp_path):
         ({"input.mixing": {"kind": "orthogonal"}}, "learns from spikes"),
         ({"input.preprocess": "difference"}, "learns from spikes"),
         ({"input.preprocess": "whiten"}, "learns from spikes"),
+        ({"record.probes": {"fast": {"sources.0.rate": 40}}}, "phase at rate 0"),
         ({"rule.outputs": 2}, "one neuron"),
         ({"rule.dt": 1}, "rule.dt: .* in seconds"),
         ({"rule.model": 2006}, "2005 or 2007"),

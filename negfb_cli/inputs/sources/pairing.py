@@ -41,7 +41,7 @@ class Pairing(SpikeSource):
         mean = np.array([1, paired]) / period
 
         def draw(start: int, count: int) -> Array:
-            return np.equal.outer(np.arange(start, start + count) % period, moments).astype(float)
+            return np.array(np.arange(start, start + count)[:, None] % period == moments, float)
 
         what = f"a pair of spikes at lag {self.lag:g} s" if paired else "an input spike"
         covariance = np.equal.outer(moments, moments) * mean

@@ -48,7 +48,7 @@ class Switching(Settings):
         periods = (seconds / self.period).astype(np.int64)
         draws = stream.uniform(int(periods[0]), int(periods[-1] - periods[0]) + 1)[:, 0]
         factors = self.levels().take((draws * len(self.factors)).astype(int))
-        return factors.take(periods - periods[0])
+        return np.asarray(factors[periods - periods[0]])
 
 
 class Poisson(SpikeSource):
