@@ -61,6 +61,7 @@ expect:
     above: 0.1
 
 figure:
+  columns: 3
   panels:
     - of: amari_index_on_first
       title: Six inputs hold both contexts
@@ -70,6 +71,7 @@ figure:
         - {of: amari_index_on_second, label: second context}
         - {of: amari_index_on_unseen, label: unseen context}
       ylabel: amari index
+      width: 2
       log: y
       theory: false
     - kind: points

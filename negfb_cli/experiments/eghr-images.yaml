@@ -25,6 +25,8 @@ schedule:
   decay: {kind: geometric, after: 0.5, to: 0.05}
   clip: 0.1
 
+record: {points: 60, spacing: log}
+
 expect:
   - claim: Every source has an output that correlates with it above 0.98.
     of: source_correlation
@@ -40,7 +42,7 @@ figure:
   panels:
     - {kind: media, title: "Sources, mixtures and outputs"}
     - of: source_correlation
-      title: Each source's correlation with its output
+      title: Each source against its output
       names: [camera, astronaut, coins, noise]
       theory: false
       log: x

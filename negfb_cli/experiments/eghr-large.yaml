@@ -50,5 +50,6 @@ figure:
       title: Each photograph's correlation with its output
       index: "0:4"
       names: [camera, astronaut, coins, immunohistochemistry]
+      ylabel: correlation
       log: x
       theory: false

@@ -3,8 +3,8 @@ citation: Isomura and Toyoizumi 2016, Scientific Reports 6
 setup: >-
   That EGHR is more reliable than other local rules is published; the inputs and parameters are
   ours. The rivals are textbook forms, Foldiak's a reconstruction. The claim holds in part:
-  Cichocki's rule beats EGHR on ill-conditioned mixing, and Linsker's failure is only lag, which
-  more iterations for each sample remove.
+  Cichocki's rule beats EGHR on ill-conditioned mixing (in runs this short, from a condition number
+  of 10), and Linsker's failure is only lag, which more iterations for each sample remove.
 repeats: 5
 
 rule:

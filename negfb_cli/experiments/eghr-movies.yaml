@@ -24,6 +24,8 @@ schedule:
   decay: {kind: geometric, after: 0.5, to: 0.05}
   clip: 0.1
 
+record: {points: 60, spacing: log}
+
 expect:
   - claim: Each clip has an output that correlates with it above 0.98.
     of: source_correlation

@@ -68,5 +68,6 @@ figure:
       index: "0:4"
       names: ["uniform, variance 4", variance 3, variance 1, variance 0.5]
       xlabel: β
+      ylabel: correlation with an output
       theory: false
     - {kind: points, title: Principal subspace, of: subspace_error, xlabel: β, theory: false}

@@ -17,7 +17,7 @@ input:
 
 schedule: {steps: 10000, batch_size: 100, rate: 0.02, clip: 0.3, decay: &fall {kind: geometric}}
 
-record: {points: 100}
+record: {points: 400}
 
 cases:
   2 sources, 32 outputs:

@@ -22,7 +22,8 @@ class Eghr(GatedRule):
 
     This descends the cost <(E - e0)^2> / 2. Each output comes to carry one source, if the prior's
     kurtosis has the sign of theirs; e0 sets only the scale. Spare outputs repeat a source. With
-    fewer outputs than sources, only light-tailed sources are separated.
+    fewer outputs than sources, only light-tailed sources are separated. Very sparse sources give
+    the cost false minima, and ones whose loudness is correlated can shift the true minimum.
     """
 
     name = "eghr"

@@ -96,9 +96,7 @@ class EghrBeta(GatedRule):
         if self.beta < 1:
             return "between beta 0 and 1, sources compete by both variance and kurtosis"
         if not _gaussian(data):
-            return (
-                "unless the input is Gaussian, beta = 1 ranks sources by variance^2 (kurtosis + 2)"
-            )
+            return "beta = 1 ranks sources by variance^2 (kurtosis + 2): true PCA if Gaussian"
         return None
 
     def pace(self, data: Statistics) -> Pace:

@@ -17,7 +17,7 @@ class GatedRule(PriorRule):
     def impossible(self, data: Statistics) -> str | None:
         kurtosis = source_kurtosis(data, data.rank)
         m, light = self.size(data), np.count_nonzero(kurtosis < -GAUSSIAN)
-        if light < m < len(kurtosis) and np.isfinite(kurtosis).all():
+        if light < m < len(kurtosis) <= data.rank and np.isfinite(kurtosis).all():
             return (
                 f"with fewer outputs ({m}) than sources ({len(kurtosis)}), blending them lowers "
                 "the cost unless they are light-tailed; use an output a source"
@@ -27,8 +27,8 @@ class GatedRule(PriorRule):
     def awkward(self, data: Statistics) -> str | None:
         if (kurtosis := typical_kurtosis(data, data.rank)) > 2 * LAPLACE_KURTOSIS:
             return super().awkward(data) or (
-                f"tails this heavy (excess kurtosis {kurtosis:.3g}) give the cost false minima, "
-                "in which two outputs carry one source; if so, try another seed, or amari"
+                f"tails this heavy (excess kurtosis {kurtosis:.3g}) can mislead this rule into "
+                "repeating or blending sources; amari is safer"
             )
         return super().awkward(data)
 

@@ -25,13 +25,14 @@ from negfb_cli.rules.common.start import random_rows
 from negfb_cli.rules.common.variables import Variable, scratch, weights
 
 OFF_CENTRE = 0.1  # the largest harmless mean of a source, in units of its RMS
+CLEAN = 0.9  # the least share of a source's variance that noise may leave recoverable
 
 
 class SeparatingRule(Rule):
     """A rule whose outputs u = W x should each come to carry one source."""
 
     suits = "sources"
-    metrics = ("amari_index", "source_correlation")
+    metrics: ClassVar[tuple[str, ...]] = ("amari_index", "source_correlation")
     usable_condition: ClassVar[float] = 10.0  # of the mixing, in runs of a usual length
 
     def default_metrics(self, data: Statistics) -> tuple[str, ...]:
@@ -45,7 +46,7 @@ class SeparatingRule(Rule):
         if not data.sources_known or self.impossible(data):
             return {}
         kept = self.components(data)
-        if self.size(data) < min(kept, np.count_nonzero(varying(data))):
+        if self.size(data) < min(kept, int(varying(data).sum())):
             return {"amari_index": 0.0}  # Which sources the outputs take is left to chance.
         # No linear map beats the least-squares estimate, which is perfect without noise.
         return {"amari_index": 0.0, "source_correlation": np.sqrt(explained(data, kept))}
@@ -95,6 +96,9 @@ class SeparatingRule(Rule):
                 f"the input is ill-conditioned ({condition(data):.3g}, and {self.name} copes "
                 f"with about {self.usable_condition:g}); add preprocess: [whiten]"
             )
+        noisy = data.noise_covariance is not None
+        if noisy and (explained(data, data.rank)[varying(data)] < CLEAN).any():
+            return "the rule has no model of noise, and this much biases it; lower input.noise"
         return None
 
     def require_rank(self, data: Statistics) -> None:

@@ -6,7 +6,7 @@ from negfb_cli.base.arrays import Array
 from negfb_cli.inputs.statistics import Statistics
 from negfb_cli.kernels.linear import matvec, vecmat
 from negfb_cli.kernels.marking import Fields, kernel
-from negfb_cli.kernels.plasticity import hebb_row
+from negfb_cli.kernels.plasticity import hebb
 from negfb_cli.rules.common.ica import PriorRule
 from negfb_cli.rules.common.priors import scores
 from negfb_cli.rules.common.separability import typical_samples
@@ -29,4 +29,5 @@ def natural_gradient(net: Fields, W: Array, x: Array, p: Fields, rate: Fields) -
     scores(net.u, p, net.g)
     vecmat(net.u, W, net.back)
     for i in range(len(net.g)):
-        hebb_row(W, i, -net.g[i], net.back, rate, -1.0)
+        net.g[i] = -net.g[i]
+    hebb(W, post=net.g, pre=net.back, rate=rate, decay=-1.0)
