@@ -7,13 +7,14 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from negfb_cli.base.arrays import Array
-from negfb_cli.base.refusal import Refusal
+from negfb_cli.base.refusal import Refusal, under
 from negfb_cli.base.settings import NonNegative, Positive
 from negfb_cli.inputs.statistics import Statistics
 from negfb_cli.kernels.marking import Fields, kernel
 from negfb_cli.kernels.plasticity import nudge
 from negfb_cli.rules.common.neuron import Neuron, gain, is_paired, readiness
 from negfb_cli.rules.common.rule import Pace
+from negfb_cli.rules.common.start import starting_value
 from negfb_cli.rules.common.variables import Variable, memory, uniform, weights
 
 DEFAULTS_2007 = {
@@ -81,6 +82,21 @@ class SpikingInfomax(Neuron):
             raise Refusal("a step must not outlast tau_m, tau_c or tau_g; give it in seconds", "dt")
         return self
 
+    @property
+    def _ceiling(self) -> float:
+        return self.w_max or (1.0 if self.model == 2005 else math.inf)
+
+    def fitted(self, data: Statistics) -> Self:
+        super().fitted(data)
+        if isinstance(self.init, dict) and "W" in self.init:
+            with under("init", "W"):
+                shape = self.variables(data)["W"].shape
+                W = starting_value(self.init["W"], shape, np.random.default_rng(0))
+                if W.min() < 0 or W.max() > self._ceiling:
+                    bounds = f"weights lie between 0 and {self._ceiling:g} mV"
+                    raise Refusal(f"{bounds}; start them there, or change w_max or model")
+        return self
+
     def variables(self, data: Statistics) -> dict[str, Variable]:
         n = data.channels - is_paired(data)
         traces = {name: memory(synapse=n) for name in ("e", "C", "drift")}
@@ -96,8 +112,7 @@ class SpikingInfomax(Neuron):
         return {"W": W, "gbar": gbar, "since_spike": LONG_AGO}
 
     def constants(self, data: Statistics) -> dict[str, float]:
-        w_max = self.w_max or (1.0 if self.model == 2005 else math.inf)
-        derived = {"c_decay": math.exp(-self.dt / self.tau_c), "w_max": w_max}
+        derived = {"c_decay": math.exp(-self.dt / self.tau_c), "w_max": self._ceiling}
         return super().constants(data) | derived
 
     @staticmethod

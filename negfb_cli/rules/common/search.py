@@ -33,16 +33,7 @@ class SearchRule(Rule):
     local = False
     batches = False
     linear = False
-    metrics = (
-        "position",
-        "step_length",
-        "median_step",
-        "tail_index",
-        "growth_exponent",
-        "hit_share",
-        "occupancy",
-        "hitting_time",
-    )
+    metrics = ("position", "step_length")
 
     walkers: Count = Field(1, description="Independent walkers, whose tallies are pooled")
 
@@ -65,6 +56,12 @@ class SearchRule(Rule):
             message = f"a step would take more than the limit of {MOST_NUMBERS:,} numbers"
             raise Refusal(f"{message}; use fewer walkers and more repeats", "walkers")
         return self
+
+    def default_metrics(self, data: Statistics) -> tuple[str, ...]:
+        """Steps inside and outside a well follow different laws, so pooling them says little."""
+        if isinstance(space_of(data), Flat):
+            return (*self.metrics, "median_step", "tail_index", "growth_exponent")
+        return (*self.metrics, "hit_share", "occupancy", "hitting_time")
 
     def size(self, data: Statistics) -> int:
         return space_of(data).dimensions
