@@ -1,10 +1,12 @@
 """`negfb_cli.run` and `negfb_cli.load`."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -93,3 +95,14 @@ def test_transform_gives_outputs_of_the_recorded_covariance(tmp_path, mixing):
     np.testing.assert_allclose(variances, result.curves["output_eigenvalues"][0, -1], rtol=1e-9)
     with pytest.raises(Refusal, match="a row a sample"):
         result.transform(channels.T)
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
+    page = (Path(__file__).parent.parent / "docs/results.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(example, names)
+    names["curves"].close()
+    assert names["outputs"].shape == (5000, 2)
+    assert names["filters"].shape == (4, 2, 4)

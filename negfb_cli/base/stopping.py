@@ -13,19 +13,28 @@ class Stopped(BaseException):
 
     def __init__(self, number: int) -> None:
         self.signal, self.exit_status = signal.Signals(number), 128 + number
-        super().__init__(f"stopped by {self.signal.name}; the same command continues from here")
+        super().__init__(f"stopped by {self.signal.name}")
 
 
-def stop_on_signals() -> None:
+@contextmanager
+def stopping_on_signals() -> Iterator[None]:
     """From now on, a signal raises `Stopped`."""
+    received: list[int] = []
 
     def stop(number: int, frame: object) -> None:
+        received.append(number)
         for each in SIGNALS:  # A second signal must not cut the clearing up short.
             signal.signal(each, signal.SIG_IGN)
         raise Stopped(number)
 
     for number in _heeded():
         signal.signal(number, stop)
+    try:
+        yield
+    except Exception:
+        if received:  # Libraries turn what interrupts their import into errors of their own.
+            raise Stopped(received[0]) from None
+        raise
 
 
 @contextmanager

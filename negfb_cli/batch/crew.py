@@ -57,10 +57,11 @@ class _Crew:
         os.close(inlet)
 
     def work(self, signals: list[int], show: Callable[[float], None]) -> None:
-        due, alone = time.monotonic() + SECONDS_ALONE, self.jobs > 1
+        due, alone = 0.0, self.jobs > 1
 
         def go_on(steps: int) -> bool:
             nonlocal due, alone
+            due = due or time.monotonic() + SECONDS_ALONE  # from when the kernel is loaded
             if signals:
                 self.board[0] = 1
             elif time.monotonic() >= due:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from negfb_cli.base.progress import progress
 from negfb_cli.base.refusal import Refusal
+from negfb_cli.base.stopping import Stopped
 from negfb_cli.batch.crew import available_cores, make_runs
 from negfb_cli.batch.shards import Shard, shard_of
 from negfb_cli.batch.worker import Worker
@@ -73,13 +74,12 @@ def prepare(
 ) -> tuple[Manifest, Store]:
     """Refuse a spec that cannot run, or that would replace one of its own files."""
     output = output_path(spec.header.name, output)
-    if output.is_dir():
-        raise Refusal("is a folder; name the result file, such as out.h5", place=str(output))
+    store = Store(output)
     own = [*spec.files(), *plugins, Path(spec.document.origin)]
     if output.exists() and any(file.exists() and output.samefile(file) for file in own):
         raise Refusal("the spec reads this file; write the result to another", place=str(output))
     survey(spec)
-    return Manifest.of(spec, list(plugins), keeps_earlier), Store(output)
+    return Manifest.of(spec, list(plugins), keeps_earlier), store
 
 
 def output_path(name: str, given: Path | None) -> Path:
@@ -129,9 +129,11 @@ def _saving(worker: Worker) -> Iterator[None]:
     try:
         with _room_needed(worker.store):
             yield
-    except BaseException:
+    except BaseException as error:
         with suppress(OSError):
             worker.save()
+            if isinstance(error, Stopped | KeyboardInterrupt):
+                print("saved; the same command continues from here", file=sys.stderr)
         raise
 
 

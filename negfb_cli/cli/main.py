@@ -1,16 +1,17 @@
 """The command group. Commands import what is heavy only when they run, so --help is quick."""
 
 import importlib
+import io
 import os
 import sys
 
 import click
 
 from negfb_cli.base.refusal import Refusal, suggestion
-from negfb_cli.base.stopping import Stopped, stop_on_signals
+from negfb_cli.base.stopping import Stopped, stopping_on_signals
 from negfb_cli.base.version import __version__
 
-REFUSED = 2
+REFUSED, BROKEN_PIPE = 2, 141
 BLAS_THREAD_VARIABLES = (
     "OPENBLAS_NUM_THREADS",
     "OMP_NUM_THREADS",
@@ -51,6 +52,17 @@ class LazyGroup(click.Group):
         )
         return command
 
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:
+            # Python flushes again as it exits. Click's status, 1, means a failed run here.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(BROKEN_PIPE)
+
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="negfb")
@@ -67,9 +79,11 @@ def negfb() -> None:
 def main() -> None:
     # Set before NumPy loads, which then starts no thread pool.
     os.environ.update(dict.fromkeys(BLAS_THREAD_VARIABLES, "1"))
-    stop_on_signals()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        negfb(prog_name="negfb")
+        with stopping_on_signals():
+            negfb(prog_name="negfb")
     except Stopped as stopped:
         click.echo(stopped, err=True)
         sys.exit(stopped.exit_status)

@@ -72,6 +72,6 @@ def _requeueing() -> Iterator[None]:
         yield
     except Stopped as stopped:
         if stopped.signal.name == "SIGUSR1":
-            click.echo("the time limit is near; saved, and requeueing", err=True)
+            click.echo("the time limit is near; requeueing", err=True)
             requeue_this_task()
         raise

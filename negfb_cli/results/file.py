@@ -14,6 +14,7 @@ from negfb_cli.results.layout import FORMAT, FORMAT_VERSION, region
 from negfb_cli.results.stored import Form, Reader, Slot, Stored, forms_from_json
 
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_SIGNS_OF_DAMAGE = OSError, KeyError, RuntimeError, ValueError, TypeError, OverflowError
 Stamp = tuple[int, int, int]
 
 
@@ -35,18 +36,13 @@ def open_result(handle: IO[bytes], path: Path) -> h5py.File:
 
 
 @contextmanager
-def damage_refused(path: Path, *kinds: type[Exception]) -> Iterator[None]:
+def damage_refused(
+    path: Path, kinds: tuple[type[Exception], ...] = _SIGNS_OF_DAMAGE
+) -> Iterator[None]:
     """h5py has no error of its own for a damaged file."""
     try:
         yield
-    except kinds or (
-        OSError,
-        KeyError,
-        RuntimeError,
-        ValueError,
-        TypeError,
-        OverflowError,
-    ) as error:
+    except kinds as error:
         message = f"damaged ({error}); copy it again, or make it anew with `negfb run --force`"
         raise Refusal(message, place=str(path)) from None
 

@@ -40,11 +40,7 @@ def _package_digest() -> str:
 
 
 def _classes(settings: RunSettings) -> frozenset[type]:
-    rule = type(settings.phases[0].rule)
-    inputs = [phase.input for phase in settings.phases] + list(settings.probes.values())
-    sources = [type(source) for input in inputs for source in input.sources]
-    metrics = map(type, settings.record.metrics or [])
-    return frozenset([rule, *sources, *metrics, *map(METRICS.find, rule.metrics)])
+    return settings.classes.union(map(METRICS.find, settings.phases[0].rule.metrics))
 
 
 def _foreign_code(classes: frozenset[type]) -> list[str]:

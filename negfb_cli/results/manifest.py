@@ -65,7 +65,7 @@ class Manifest:
 
 def _understood(spec: Spec) -> str:
     inputs = (phase.input for variant in spec.variants for phase in variant.settings.phases)
-    distinct = {tuple(input.sources): input for input in inputs}.values()
+    distinct = {tuple(input.sources): input for input in inputs if any(input.files())}.values()
     signals = (open_input(input, spec.header.seed).signal for input in distinct)
     return "\n".join(dict.fromkeys(each.description for each in signals if each.recorded.any()))
 

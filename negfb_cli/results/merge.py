@@ -3,8 +3,8 @@
 import json
 import math
 import platform
-import sys
 from collections.abc import Iterator, Mapping
+from importlib import metadata
 from typing import IO, Any
 
 import h5py
@@ -23,7 +23,7 @@ from negfb_cli.results.table import column
 PIECE_BYTES = 2**24
 CHUNK_BYTES = 2**16
 GROUPS_WITH_COORDINATES = ("runs", "curves", "final")
-LIBRARIES = ("numpy", "h5py", "llvmlite", "numba", "scipy")
+LIBRARIES = ("numpy", "h5py", "numba", "scipy")
 _PENDING = Stored("pending", 0, "", "", "{}", (), Unsaved(), 0)
 
 
@@ -164,7 +164,6 @@ def _describe(file: h5py.File, manifest: Manifest) -> None:
 
 
 def _attributes(manifest: Manifest) -> dict[str, Any]:
-    loaded = {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}
     return {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -172,7 +171,7 @@ def _attributes(manifest: Manifest) -> dict[str, Any]:
         "input": _storable(manifest.input),
         "negfb_version": __version__,
         "python_version": platform.python_version(),
-        **{f"{name}_version": version for name, version in loaded.items()},
+        **{f"{name}_version": metadata.version(name) for name in LIBRARIES},
         "host": platform.node(),
         "cpu": _cpu(),
         "started": manifest.started,

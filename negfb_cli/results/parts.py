@@ -5,6 +5,7 @@ folder without locks. It is a NumPy archive, whose checksums show damage.
 """
 
 import functools
+import io
 import json
 import uuid
 from collections.abc import Iterator
@@ -62,13 +63,18 @@ class Unsaved:
 class Part:
     def __init__(self, path: Path) -> None:
         self.path = path
-        with self._blamed(), np.lib.npyio.NpzFile(path) as archive:
+        self._pinned: bytes | None = None
+        with self._blamed(), self._archive() as archive:
             self._forms = forms_from_json(archive["forms"].tobytes())
             rows = json.loads(archive["rows"].tobytes())
         self.runs = {
             key: Stored(status, steps, verdict, cause, chosen, self._forms[number], self, row)
             for key, status, steps, verdict, cause, chosen, number, row in rows
         }
+
+    def pin_if_checkpoint(self) -> None:
+        if self._pinned is None and not all(run.finished for run in self.runs.values()):
+            self._pinned = self.path.read_bytes()
 
     @contextmanager
     def reading(self) -> Iterator[Reader]:
@@ -78,9 +84,13 @@ class Part:
                 return np.asarray(archive[name])
 
         with self._blamed():
-            archive = np.lib.npyio.NpzFile(self.path)
+            archive = self._archive()
         with archive:
             yield lambda form, slot, rows: member(f"{self._forms.index(form)}/{slot.path}")[rows]
+
+    def _archive(self) -> Any:
+        source: Any = self.path if self._pinned is None else io.BytesIO(self._pinned)
+        return np.lib.npyio.NpzFile(source)
 
     @contextmanager
     def _blamed(self) -> Iterator[None]:

@@ -122,7 +122,7 @@ class Result:
     def read(self, path: str, index: Any = ()) -> Array:
         """An array, or a piece of it: `read("curves/cost", np.s_[:10, -1])`."""
         dataset = self._dataset(path)
-        with damage_refused(self.path, OSError):
+        with damage_refused(self.path, (OSError,)):
             return np.asarray(dataset[index])
 
     def of_run(self, group: str, run: int = 0) -> dict[str, Array]:

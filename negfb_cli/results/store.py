@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import IO, TypeVar
 
 from negfb_cli.base.files import replacing
+from negfb_cli.base.refusal import Refusal
 from negfb_cli.results import parts
 from negfb_cli.results.file import Earlier, stamp
 from negfb_cli.results.manifest import Manifest
@@ -30,6 +31,8 @@ ATTEMPTS = 50
 
 class Store:
     def __init__(self, path: Path) -> None:
+        if path.exists() and not path.is_file():
+            raise Refusal("not a file; name the result itself, such as out.h5", place=str(path))
         # Through a link, the file that it names is replaced, not the link.
         self.path = path.resolve() if path.is_symlink() else path
         self.folder = self.path.with_name(f"{self.path.name}.parts")
@@ -40,13 +43,16 @@ class Store:
         self._parts: dict[Path, Part] = {}
         self._damaged: set[Path] = set()
 
-    def look(self) -> None:
-        """Bring `runs` up to date."""
+    def look(self, pinning: bool = False) -> None:
+        """Bring `runs` up to date. Pinned checkpoints can be read after newer ones replace them."""
         # Parts go only after the file that takes their runs has come, so they are read first.
         known, self._parts = self._parts, {}
         for path in sorted(set(self._listed(parts.SUFFIX)) - self._damaged):
             try:
-                self._parts[path] = known.get(path) or Part(path)
+                part = known.get(path) or Part(path)
+                if pinning:
+                    part.pin_if_checkpoint()
+                self._parts[path] = part
             except FileNotFoundError:
                 continue
             except Damaged as damage:
@@ -102,7 +108,7 @@ class Store:
         """Write the result as it stands to an unbuffered file."""
 
         def attempt() -> None:
-            self.look()
+            self.look(pinning=True)
             target.truncate(0)
             merge(target, manifest, self.runs)
 
@@ -112,7 +118,7 @@ class Store:
         """Merge the runs into the result file. Returns whether they were all there."""
 
         def attempt() -> bool:
-            self.look()
+            self.look(pinning=even_incomplete)
             complete = not self.missing(manifest)
             if complete or even_incomplete:
                 self._publish(manifest, complete)

@@ -62,7 +62,7 @@ class Damaged(Exception):
         self.path = path
 
 
-def forms_from_json(text: str) -> list[Form]:
+def forms_from_json(text: bytes) -> list[Form]:
     return [
         tuple(Slot(path, dtype, tuple(shape), tuple(axes)) for path, dtype, shape, axes in form)
         for form in json.loads(text)

@@ -27,7 +27,7 @@ def varied_settings(spec: Spec) -> dict[str, list[Any]]:
 def column(values: list[Any]) -> Array:
     """Numbers if all are, else text. None, for a run without this setting, is NaN or empty."""
     kinds = set(map(type, values))
-    if kinds == {int}:
+    if kinds == {int} and max(map(abs, values)) < 2**63:
         return np.array(values, np.int64)
     if kinds <= {int, float, type(None)}:
         return np.array(values, float)

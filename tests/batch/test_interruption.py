@@ -16,6 +16,7 @@ from support import COMMAND, negfb
 
 import negfb_cli
 
+UNDER_WAY = ["partial"] * 2 + ["pending"] * 4
 FORK = multiprocessing.get_context("fork")
 
 
@@ -149,6 +150,22 @@ def test_a_kill_before_each_change_to_the_disk_loses_neither_old_nor_new_runs(co
         if process.exitcode == 0:
             break
     assert change > 8
+
+
+def test_a_result_can_be_read_while_its_checkpoints_come_and_go(control, monkeypatch):
+    monkeypatch.setenv("NEGFB_SAVE_SECONDS", "0")
+    monkeypatch.setattr("negfb_cli.batch.worker.WORK_PER_SAVE", 0)
+    control.write(blocks=10**6)
+    control.pause(0.002)
+    process = forked(lambda: control.run(jobs=2))
+    monkeypatch.setattr("negfb_cli.results.store.ATTEMPTS", 1)
+    try:
+        wait_until(lambda: len(control.processes()) == 2)
+        for _ in range(3):
+            wait_until(lambda: list(negfb_cli.load(control.output).runs["status"]) == UNDER_WAY)
+    finally:
+        process.terminate()
+        process.join()
 
 
 def test_the_runs_of_a_killed_worker_are_made_again(control, capfd):

@@ -185,6 +185,13 @@ def test_not_even_force_replaces_a_file_that_the_spec_reads(control):
         control.run(overrides={"rule.init": control.output}, force=True)
 
 
+def test_not_even_force_replaces_a_folder_or_a_pipe(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    for output in tmp_path, tmp_path / "pipe":
+        with pytest.raises(Refusal, match="not a file"):
+            negfb_cli.run(small_spec(), output, force=True)
+
+
 @pytest.mark.parametrize("name", ["../../x", "/etc/x", "$(touch x)", "..", "", "-o", "é" * 999])
 def test_any_name_gives_a_file_in_the_results_folder(name):
     path = output_path(name, None)

@@ -50,7 +50,7 @@ def test_a_closed_pipe_is_quiet(tmp_path):
     command = [COMMAND, "run", "spec.yaml"]
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, cwd=tmp_path)
     os.close(writer)
-    assert done.stderr == b""
+    assert (done.stderr, done.returncode) == (b"", 141)
     assert (tmp_path / "results/spec.h5").exists()
 
 
