@@ -50,7 +50,9 @@ figure:
   panels:
     - of: output_eigenvalues
       index: "0:6"
-      also: [{index: "6:"}]
+      label: the six largest
+      also: [{index: "6:", label: the other four}]
+      ylabel: output eigenvalues
       title: Output covariance
       log: x
     - {of: subspace_error, title: Distance from the principal subspace, log: xy}

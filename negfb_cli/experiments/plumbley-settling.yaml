@@ -88,7 +88,7 @@ figure:
       xlabel: update factor η
       ylabel: output variance
       log: y
-      guides: [{x: 0.2222, label: predicted bounds}, {x: 0.5224}]
+      guides: [{x: 0.2222, label: simultaneous bound}, {x: 0.5224, label: sequential bound}]
     - kind: points
       of: output_eigenvalues
       case: learning

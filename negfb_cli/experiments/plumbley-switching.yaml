@@ -76,7 +76,7 @@ figure:
     - of: output_eigenvalues
       case: as published
       seeds: first
-      title: The rule as published (the last peak leaves the frame)
+      title: The rule as published (peaks leave the frame)
       names: [λ₁, λ₂]
       ylim: [-0.2, 5]
     - of: output_eigenvalues

@@ -84,8 +84,10 @@ class DoubleFeedback(Rule):
 
     def pace(self, data: Statistics) -> Pace:
         m, (outer, inner) = self.size(data), self._gains(data)
-        passed = 1 / (1 + padded(outer / (1 + inner), data.channels))  # the share of x left in y
-        decay = 0.1 / (1 + np.sum(data.eigenvalues * passed) / self.alpha)
+        # When V and U decay alike, the noise that capped components put into them cancels.
+        rest = data.eigenvalues[self.active_outputs(data) :].sum() / (1 + outer[-1] + inner[-1])
+        load = np.sum(1 + outer / (1 + inner) * (1 + self.alpha / self.beta)) + rest / self.alpha
+        decay = 0.1 / load
         rates = {"V": decay / self.alpha, "U": decay / self.beta}
         return Pace(rates, relaxation=decay * margin(data, self.alpha, m) / 2)
 

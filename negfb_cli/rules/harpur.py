@@ -26,7 +26,8 @@ class Harpur(Rule):
         W   <- max(0, W + rate y e^T)
 
     Settling unit by unit has the same equilibrium as y <- max(0, y + mu W e), but no step size mu
-    that the growing weights could make unstable. On `bars`, each bar gets a row of W.
+    that the growing weights could make unstable. On `bars`, each bar gets a row of W, if there
+    are as many outputs as bars. Spare outputs go on to break the bars into pieces.
     """
 
     name = "harpur"
@@ -92,6 +93,6 @@ class Harpur(Rule):
         bars, m = bar_patterns(data), self.size(data)
         if bars is not None and m < len(bars):
             return f"each bar needs an output; set outputs to {len(bars)}"
-        if bars is not None and m > max(len(bars), data.channels / 2):
-            return f"so many outputs break the bars into pieces; set outputs to {len(bars)}"
+        if bars is not None and m > len(bars):
+            return f"in time, spare outputs break the bars into pieces; set outputs to {len(bars)}"
         return None

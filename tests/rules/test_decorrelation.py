@@ -46,3 +46,12 @@ def test_feedback_that_starts_at_zero_is_named_as_the_cause():
 def test_another_number_of_outputs_is_refused():
     with pytest.raises(Refusal, match="one output a channel"):
         spec_of(SPEC, {"rule.outputs": 2})
+
+
+@pytest.mark.parametrize("rule", ["decorrelation", "indirect-feedback", "lateral-inhibition"])
+@pytest.mark.parametrize("unit", [1e-16, 1e12])
+def test_automatic_rates_converge_with_the_default_beta_at_any_scale(rule, unit):
+    sources = {"kind": "gaussian", "variances": [9 * unit, 4 * unit, unit, unit / 2]}
+    changes = {"rule.name": rule, "input.sources": sources, "schedule": {"steps": 100_000}}
+    result = outcome(SPEC, changes)
+    assert result.verdict == "reached", result.cause

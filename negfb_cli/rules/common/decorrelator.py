@@ -26,5 +26,5 @@ def clamped_variances(data: Statistics, gains: Array) -> Array:
 
 
 def clamping_load(data: Statistics, gains: Array) -> float:
-    """How much one sample moves its own output, per unit rate: the mean of x . y."""
-    return float(np.sum(data.eigenvalues / (1 + gains)))
+    """How much one sample moves the least inhibited output, per unit rate and on average."""
+    return float(np.sum(data.eigenvalues / (1 + gains)) / (1 + gains.min()))
