@@ -32,12 +32,12 @@ expect:
     of: weight_eigenvalues
     near: [0.64, 0]
     within: 0.05
-  - claim: The output eigenvalues are unbiased.
+  - claim: The mean over the seeds lies closer still to beta and 0.
     of: output_eigenvalues
     seeds: mean
     near: [1, 0]
     within: 0.015
-  - claim: The weight eigenvalues are unbiased.
+  - claim: The mean over the seeds lies closer still to 4 beta / alpha^2 and 0.
     of: weight_eigenvalues
     seeds: mean
     near: [0.64, 0]
@@ -45,5 +45,5 @@ expect:
 
 figure:
   panels:
-    - {of: output_eigenvalues, title: Output covariance, log: x, names: [λ₁, λ₂]}
-    - {of: weight_eigenvalues, title: Weights W Wᵀ, log: x, names: [λ₁, λ₂]}
+    - {of: output_eigenvalues, title: Output covariance, log: x, xlim: [10, 1e5], names: [λ₁, λ₂]}
+    - {of: weight_eigenvalues, title: Weights W Wᵀ, log: x, xlim: [10, 1e5], names: [λ₁, λ₂]}

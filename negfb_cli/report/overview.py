@@ -91,6 +91,7 @@ def _point(reader: Reader, point: Point, metrics: dict[str, Any]) -> dict[str, A
         "case": point.case,
         "swept": point.swept,
         "first_run": own.start,
+        "seeds_measured": sum(status in ("done", "partial") for status in runs["status"][own]),
         "steps_done": int(runs["steps_done"][own].max()),
         "verdicts": _verdicts(runs["verdict"][own]),
         "chosen": chosen,

@@ -75,8 +75,9 @@ class Reader:
         return tuple(axis for axis in axes if axis not in ("run", "record", "phase"))
 
     @np.errstate(all="ignore")
-    def measure(self, quantity: Quantity, among: list[Point] | None = None) -> Measured:
-        points = selected(among or self.points, quantity)
+    def measure(self, quantity: Quantity, points: list[Point] | None = None) -> Measured:
+        """At the points that the quantity selects, or at these, which are in order."""
+        points = points or selected(self.points, quantity)
         runs = self.runs(points)
         values = self._in_time(quantity, runs.ravel())
         values = values.reshape(runs.shape + values.shape[1:])
@@ -103,12 +104,16 @@ class Reader:
                 count = f"{len(measured.points)} selected cases and sweep points"
                 raise Refusal(f"{len(operand)} numbers are listed for {count}")
             return np.reshape(operand, (-1, 1, 1))
-        other = self.measure(
-            quantity.varied(operand) if isinstance(operand, Quantity) else quantity.predicted()
-        )
-        if other.points == measured.points:
-            return other.values
-        return other.values[partners(measured.points, other.points)]
+        other = quantity.varied(operand) if isinstance(operand, Quantity) else quantity.predicted()
+        return self.beside(other, measured.points)
+
+    def beside(self, quantity: Quantity, points: list[Point]) -> Array:
+        """A quantity's values at the partner of each of these points, among those it selects."""
+        others = selected(self.points, quantity)
+        if set(points) <= set(others):
+            return self.measure(quantity, points).values
+        needed, places = np.unique(partners(points, others), return_inverse=True)
+        return self.measure(quantity, [others[at] for at in needed]).values[places]
 
     @cached_property
     def _paths(self) -> set[str]:
@@ -134,12 +139,13 @@ def aligned(values: Array, other: Array) -> tuple[Array, Array]:
         raise Refusal("text can only be compared with a word, by equals")
     axes = max(values.ndim, other.ndim)
     first, second = (each[(..., *[None] * (axes - each.ndim))] for each in (values, other))
-    try:
+    ends = {each.shape[-1] for each in (values, other) if each.ndim == axes > LEADING}
+    with suppress(ValueError):
         first, second = np.broadcast_arrays(first, second)
-    except ValueError:
-        sizes = [" x ".join(map(str, each.shape[LEADING:])) or "1" for each in (values, other)]
-        raise Refusal(f"{sizes[0]} values cannot be paired with {sizes[1]}") from None
-    return first, second
+        if len(ends) < 2:  # or one component would stand for several
+            return first, second
+    sizes = [" x ".join(map(str, each.shape[LEADING:])) or "1" for each in (values, other)]
+    raise Refusal(f"{sizes[0]} values cannot be paired with {sizes[1]}")
 
 
 def _gains(filters: Array, mixing: Array) -> Array:

@@ -23,7 +23,7 @@ INDENT = "  "
 def print_summary(result: Result) -> bool:
     """Print measured against predicted. True unless a claim failed or a run diverged unforeseen."""
     facts = overview(result, MOST_POINTS)
-    sections = [_heading(facts), *(_point(point, facts["seeds"]) for point in facts["points"])]
+    sections = [_heading(facts), *map(_point, facts["points"])]
     sections += [_verdicts(facts), _claims(facts, len(result.header.expect))]
     echo("\n\n".join(filter(None, map("\n".join, sections))))
     return bool(facts["passed"])
@@ -81,11 +81,12 @@ def _heading(facts: dict[str, Any]) -> Iterator[str]:
         yield from paragraph(f"{shown}; `negfb show --json` has all.")
 
 
-def _point(point: dict[str, Any], seeds: int) -> Iterator[str]:
+def _point(point: dict[str, Any]) -> Iterator[str]:
+    seeds = point["seeds_measured"]
     swept = [f"{path} = {setting(value)}" for path, value in point["swept"].items()]
     if label := ", ".join(filter(None, [point["case"], *swept])):
         yield from _bold(f"{label}: {_tally(point['verdicts']) or 'unfinished'}")
-    measured = "measured" if seeds == 1 else f"measured (median of {seeds:,})"
+    measured = "measured" if seeds <= 1 else f"measured (median of {seeds:,})"
     rows = [[f"at step {point['steps_done']:,}", measured, "seeds within", "predicted"]]
     for name, values in point["metrics"].items():
         median, predicted = (_vector(values.get(key)) for key in ("median", "predicted"))

@@ -1,5 +1,6 @@
 """The `figure` section of a spec: the panels that `plot` draws."""
 
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -78,6 +79,14 @@ class Panel(Quantity):
                 raise Refusal(f"missing; a {self.kind} panel needs it", key)
         if self.against and isinstance(self.against, tuple) != (self.kind == "heatmap"):
             raise Refusal("a heatmap takes two swept paths, [x, y]; others take one", "against")
+        return self
+
+    @model_validator(mode="after")
+    def _limits_in_order(self) -> Self:
+        for axis, limits in ("x", self.xlim), ("y", self.ylim):
+            floor = 0 if axis in (self.log or "") else -math.inf
+            if limits and not floor < limits[0] < limits[1]:
+                raise Refusal("give [low, high], above 0 on a logarithmic axis", f"{axis}lim")
         return self
 
 

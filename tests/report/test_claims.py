@@ -145,6 +145,7 @@ CLAIMS = [
     (True, {"of": EIGENVALUES, "case": ["swept", "single"], "below": 1.1}),
     (False, {"of": EIGENVALUES, "case": ["swept", "single"], "below": [1.1, 1.1]}),
     (False, {"of": "subspace_error", "case": "swept", "below": 9}),  # none where all are silent
+    (False, {"of": EIGENVALUES, "case": "single", "below": [1.1, 1.1]}),
     (False, SEED | {"below": 3}),
     (True, SEED | {"at_most": 3}),
     (True, SEED | {"seeds": "mean", "equals": 1.5}),

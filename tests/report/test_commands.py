@@ -96,6 +96,7 @@ def test_a_stopped_reproduction_saves_its_runs_and_show_reads_them(tmp_path):
     assert shown["status"] == {"partial": 1, "pending": 1}
     assert (shown["finished"], shown["claims"]) == (False, [])
     assert shown["points"][0]["steps_done"] > 0
+    assert shown["points"][0]["seeds_measured"] == 1
     assert "to be checked" in negfb("show", tmp_path / "b.h5").stdout
 
 

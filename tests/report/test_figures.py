@@ -70,7 +70,14 @@ def test_curves_show_the_median_the_range_the_theory_and_the_phases(draw, result
     assert band == {*stored.min(axis=0), *stored.max(axis=0)}
     assert set(theory.get_ydata()) == {0}
     assert set(phase.get_xdata()) == {200}
-    assert (ax.get_xlabel(), ax.get_ylabel()) == ("step", "amari index")
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("step", "Amari index")
+
+
+def test_guides_are_lines_points_and_curves(draw):
+    guides = [{"y": 0.1}, {"x": 9, "y": 0.2, "label": "point"}, {"x": [1, 2], "y": [0.3, 0.4]}]
+    ax = draw({"of": "amari_index", "case": LABEL, "theory": False, "guides": guides})
+    assert [list(line.get_ydata()) for line in ax.lines[1:]] == [[0.1, 0.1], [0.2], [0.3, 0.4]]
+    assert legend(ax) == ["point"]
 
 
 def test_a_diverged_run_is_named_and_does_not_set_the_scale(draw):
@@ -86,6 +93,13 @@ def test_points_follow_a_swept_value_with_a_series_for_each_other(draw, result):
     assert ax.get_xscale() == "log"
     for line, expected in zip(ax.lines, medians.T, strict=True):
         np.testing.assert_allclose(line.get_xydata(), np.c_[RATES, expected])
+
+
+def test_points_against_a_quantity_follow_the_sweep_of_each_case(draw, result):
+    panel = {"kind": "points", "of": "amari_index", "case": ["grid", LABEL], "theory": False}
+    ax = draw(panel | {"where": {"schedule.rate": [0.01, 0.02]}, "against": {"at": 20}})
+    medians = np.median(result.curves["amari_index"][9:15, [1, -1]].reshape(2, 3, 2), axis=1)
+    np.testing.assert_allclose(ax.lines[1].get_xydata(), sorted(medians.tolist()))
 
 
 def test_points_against_phases_are_their_ends(draw, result):

@@ -48,7 +48,7 @@ def draw_points(sheet: Sheet) -> None:
         series, name = list(_by_setting(sheet, against)), setting_name(against)
     else:
         other = other_axis(sheet)
-        is_vector = sheet.measure(first.varied(other), points[:1]).values[0, 0].size > 1
+        is_vector = sheet.measure(first.varied(other)).values[0, 0].size > 1
         series = list(_by_component(sheet, other) if is_vector else _along_sweep(sheet, other))
         name = axis_name(first.varied(other))
     if against in ("index", "phase"):
@@ -155,7 +155,7 @@ def _by_component(sheet: Sheet, against: Quantity | None) -> Iterator[Series]:
         if against is None:
             x = component_axis(sheet, quantity, values.shape[-1])[1].astype(float)[None, None]
         else:
-            x = flattened(sheet.measure(quantity.varied(against), points).values)[:, :, 0]
+            x = flattened(sheet.reader.beside(quantity.varied(against), points))[:, :, 0]
         # A quantity that ends in NaN, as a survival function may, has been cut shorter.
         width, paths = min(x.shape[-1], values.shape[-1]), varying(points)
         x = np.broadcast_to(x[..., :width], values[..., :width].shape)

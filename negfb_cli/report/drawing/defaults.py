@@ -17,7 +17,7 @@ from negfb_cli.spec.quantity import Quantity
 def default_figure(reader: Reader) -> Figure:
     if not reader.metrics:
         place = str(reader.result.path)
-        raise Refusal("has nothing to draw yet: no run has saved a metric", place=place)
+        raise Refusal("has no metrics to draw; name some in record.metrics", place=place)
     groups = [list(_panels(reader, name)) for name in reader.metrics]
     panels = [*itertools.chain(*groups), *_pictures(reader)][:MOST_PANELS]
     # Each metric gets a row, where all have several panels.

@@ -25,7 +25,7 @@ def draw_histogram(sheet: Sheet) -> None:
     scale, back = (np.log, np.exp) if sheet.logarithmic("x") else (np.asarray, np.asarray)
     with np.errstate(all="ignore"):
         scaled = [drawable(scale(each.x)) for each in series]
-    everything = np.concatenate([each[~np.isnan(each)] for each in scaled])
+    everything = np.concatenate([[], *(each[~np.isnan(each)] for each in scaled)])
     if not everything.size:
         raise Refusal("there are no values that these axes can show")
     low, high = (

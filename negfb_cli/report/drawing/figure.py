@@ -46,6 +46,8 @@ def save_figure(result: Result, paths: Sequence[Path]) -> mpl.figure.Figure:
         if path.suffix.lower() not in SUFFIXES:
             raise Refusal(f"end the picture's name in {', '.join(SUFFIXES)}", place=str(path))
     reader = Reader(result, strict=False)
+    if (reader.status == "pending").all():
+        raise Refusal("has nothing to draw yet, as no run has been saved", place=str(result.path))
     with mpl.style.context(["default", style.SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|.*no positive values")
         with np.errstate(all="ignore"):
@@ -61,12 +63,14 @@ def _drawn(reader: Reader, wanted: Figure) -> mpl.figure.Figure:
     count = sum(panel.width or (panel.kind != "media") for panel in wanted.panels)
     columns = wanted.columns or {0: 2, 4: 2}.get(count, min(count, 3))
     rows = _rows(wanted.panels, columns)
-    width = max(columns, 1.4) * style.PANEL_WIDTH
+    narrowest = 2 if any(panel.kind == "media" for panel in wanted.panels) else 1.4
+    width = max(columns, narrowest) * style.PANEL_WIDTH
     figure = mpl.figure.Figure((width, len(rows) * style.PANEL_HEIGHT), layout="constrained")
     FigureCanvasAgg(figure)
     grid = figure.add_gridspec(len(rows), columns)
     sheets: dict[str, Sheet] = {}
     heights, bodies = [], []
+    unfinished = np.isin(reader.status, ["partial", "pending"]).sum()
     for at, row in enumerate(rows):
         own = []
         for panel, span in row:
@@ -74,6 +78,8 @@ def _drawn(reader: Reader, wanted: Figure) -> mpl.figure.Figure:
             sheet = Sheet(figure.add_subplot(grid[at, span]), reader, panel, inches)
             letter = LETTERS[len(sheets)] if len(wanted.panels) > 1 else ""
             _draw(sheet, letter)
+            if unfinished:
+                sheet.note(f"unfinished runs: {unfinished:,} of {len(reader.status):,}")
             sheets[letter] = sheet
             own.append(sheet)
         bodies.append(max(sheet.body for sheet in own))

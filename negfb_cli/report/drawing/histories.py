@@ -89,7 +89,7 @@ def _series(sheet: Sheet, against: Quantity, theory: bool = True) -> Iterator[Se
     for name, quantity in named_quantities(sheet):
         points, history = few_points(sheet, quantity), quantity.replace(take=HISTORY)
         values, *predicted = with_theory(sheet, history, points)
-        x = sheet.measure(history.varied(against), points).values
+        x = reader.beside(history.varied(against), points)
         x, values = map(flattened, aligned(x, values))
         limits = flattened(predicted[0]) if predicted and theory else None
         diverged, paths = reader.status[reader.runs(points)] == "diverged", varying(points)
@@ -115,6 +115,7 @@ def _mark_phases(sheet: Sheet, clock: Quantity) -> None:
     edges = {tuple(time[:-1][changed]) for time, changed in zip(times, changes, strict=True)}
     longest = max(edges, key=len)
     if len(longest) <= MOST_PHASE_MARKS and all(set(each) <= set(longest) for each in edges):
+        width = 0.7 if len(longest) < 10 else 0.3
         for edge in longest:
-            line = sheet.ax.axvline(edge, color="#bbbbbb", linewidth=0.7, zorder=0.5)
+            line = sheet.ax.axvline(edge, color="#bbbbbb", linewidth=width, zorder=0.5)
             sheet.keys["new phase"] = line

@@ -14,30 +14,38 @@ CATEGORY_WIDTH = 0.6
 
 
 def draw_series(sheet: Sheet, series: list[Series], marked: bool, how: str = "median") -> None:
-    how, side_by_side = sheet.panel.seeds or how, "x" in sheet.categorical
-    places = [place for each in series for place in each.x[0]] if side_by_side else []
+    how = sheet.panel.seeds or how
+    places = [place for each in series for place in each.x[0]] if "x" in sheet.categorical else []
     shift = CATEGORY_WIDTH if len(set(places)) < len(places) else 0
     for each, look in looks(series):
         x = each.x + shift * look.offset
-        predicted = each.theory is not None and not np.isnan(each.theory).all()
-        line: dict[str, Any] = {"color": look.colour}
-        if marked and each.y.shape[1] <= MOST_MARKERS:
-            line |= {"marker": look.marker, "linestyle": "" if side_by_side or predicted else "-"}
-        elif marked and sheet.panel.against == "index" and how in ("each", "first"):
-            line |= {"marker": look.marker, "markersize": 2.5, "linestyle": ""}
         y = each.y if each.diverged is None else np.where(each.diverged[:, None], np.nan, each.y)
+        line = {"color": look.colour} | (_markers(sheet, each, look, how) if marked else {})
         if how in ("each", "first"):
             seeds = sheet.seeds(how)
             faint = {"alpha": 0.6, "linewidth": 0.8, "markersize": 3} if len(seeds) > 1 else {}
             artist = sheet.ax.plot(_joined(x[seeds]), _joined(y[seeds]), **line | faint)[0]
         else:
             artist = sheet.ax.plot(centre(x, how), centre(y, how), **line)[0]
-            _draw_range(sheet, centre(x, how), y, how, line)
+            _draw_range(sheet, centre(x, how), y, line, shade=0.2 if len(series) < 3 else 0.11)
+            if len(y) > 1 and not np.isnan(y).all():
+                sheet.note(f"{how} and range of {len(y):,} seeds")
         if look.name is not None:
             sheet.entries.append((artist, look.name))
-        if each.theory is not None and predicted:
-            _draw_theory(sheet, centre(x, "median"), centre(each.theory, "median"), look, marked)
+        if (theory := _prediction(sheet, each)) is not None:
+            _draw_theory(sheet, centre(x, "median"), theory, marked)
     _draw_diverged(sheet, series, how)
+
+
+def _markers(sheet: Sheet, series: Series, look: Look, how: str) -> dict[str, Any]:
+    """Markers are joined unless the theory's line runs through them, or a line would mislead."""
+    if series.y.shape[1] > MOST_MARKERS:
+        unordered = sheet.panel.against == "index" and how in ("each", "first")
+        return {"marker": look.marker, "markersize": 2.5, "linestyle": ""} if unordered else {}
+    apart = _prediction(sheet, series) is not None or how == "each" or "x" in sheet.categorical
+    # Later series are smaller, so that those beneath them still show.
+    size = 4.5 - (0 if "x" in sheet.categorical else 3.5 * look.offset)
+    return {"marker": look.marker, "markersize": size, "linestyle": "" if apart else "-"}
 
 
 def _joined(rows: Array) -> Array:
@@ -45,22 +53,25 @@ def _joined(rows: Array) -> Array:
     return np.column_stack([rows, np.full(len(rows), np.nan)]).ravel()
 
 
-def _draw_range(sheet: Sheet, x: Array, y: Array, how: str, line: dict[str, Any]) -> None:
-    if len(y) == 1 or np.isnan(y).all():
-        return
-    sheet.note(f"{how} and range of {len(y):,} seeds")
+def _draw_range(sheet: Sheet, x: Array, y: Array, line: dict[str, Any], shade: float) -> None:
     low, high = centre(y, "min"), centre(y, "max")
     if "marker" in line:
         sheet.ax.vlines(x, low, high, color=line["color"], linewidth=1)
     else:
-        sheet.ax.fill_between(x, low, high, color=line["color"], alpha=0.2, linewidth=0)
+        sheet.ax.fill_between(x, low, high, color=line["color"], alpha=shade, linewidth=0)
 
 
-def _draw_theory(sheet: Sheet, x: Array, theory: Array, look: Look, marked: bool) -> None:
+def _prediction(sheet: Sheet, series: Series) -> Array | None:
+    """As far as the axes can show it."""
+    if series.theory is None:
+        return None
+    theory = centre(series.theory, "median")
     if sheet.logarithmic("y"):
         theory = np.where(theory > 0, theory, np.nan)
-    if np.isnan(theory).all():
-        return
+    return None if np.isnan(theory).all() else theory
+
+
+def _draw_theory(sheet: Sheet, x: Array, theory: Array, marked: bool) -> None:
     line = dict(style.THEORY)
     if "x" in sheet.categorical or len(x) == 1:
         line |= {"linestyle": "", "marker": "_", "markersize": 11, "markeredgewidth": 1}

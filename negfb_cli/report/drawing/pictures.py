@@ -7,11 +7,11 @@ import numpy as np
 from negfb_cli.base.refusal import Refusal
 from negfb_cli.report.drawing import style
 from negfb_cli.report.drawing.sheet import Sheet
-from negfb_cli.report.media import Row, excerpt, filter_tiles
+from negfb_cli.report.media import MOST_SHOWN, Row, excerpt, filter_tiles
 
 MOST_TILES = 256
 GAP = 0.06  # between pictures, as a share of their width
-TALLEST_ROW, TRACE_ROW = 1.35, 0.7  # inches
+TALLEST_ROW, TRACE_ROW = 1.7, 0.7  # inches
 
 
 def draw_tiles(sheet: Sheet) -> None:
@@ -39,12 +39,20 @@ def draw_media(sheet: Sheet) -> None:
     rows = excerpt(sheet.reader.result, point.index * sheet.reader.repeats)
     across, pictures = max(len(row.values) for row in rows), rows[0].values.ndim == 3
     height = np.divide(*rows[0].values.shape[1:]) if pictures else 1.0
+    if across == MOST_SHOWN:
+        sheet.note(f"at most {MOST_SHOWN} signals a row")
     for down, row in enumerate(rows):
         (_draw_pictures if pictures else _draw_traces)(sheet, row, down * (height + GAP), height)
     ax.set(xlim=(0, across * (1 + GAP) - GAP), ylim=(len(rows) * (height + GAP) - GAP, 0))
     ax.set(xticks=[], frame_on=False, anchor="NW")
     middles = np.arange(len(rows)) * (height + GAP) + height / 2
-    ax.set_yticks(middles, [row.role for row in rows], rotation=90, va="center", fontsize=9)
+    ax.set_yticks(
+        middles,
+        [row.role.replace("separated", "output") for row in rows],
+        rotation=90,
+        va="center",
+        fontsize=9,
+    )
     ax.tick_params(length=0)
     sheet.categorical |= {"x", "y"}
     fitting = (sheet.width - 0.6) / (across * (1 + GAP)) * (height + GAP)

@@ -47,8 +47,8 @@ class Sheet:
         own = self.panel.varied(Quantity.model_construct(label=self.panel.label))
         return [own, *map(own.varied, self.panel.also or [])]
 
-    def measure(self, quantity: Quantity, among: list[Point] | None = None) -> Measured:
-        measured = self.reader.measure(quantity, among)
+    def measure(self, quantity: Quantity, points: list[Point] | None = None) -> Measured:
+        measured = self.reader.measure(quantity, points)
         if measured.values.dtype.kind != "f":
             raise Refusal(f"{quantity.of} is text, which cannot be drawn")
         return measured
@@ -184,7 +184,7 @@ class Sheet:
         if guide.x and guide.y:
             if len(guide.x) == 1:
                 marker = "*Xs^"[turn % 4]
-                look |= {"marker": marker, "ms": 9, "mfc": "white", "ls": "", "zorder": 4}
+                look |= {"marker": marker, "ms": 9, "mfc": "white", "linestyle": "", "zorder": 4}
             lines = self.ax.plot(guide.x, guide.y, **look)
         else:
             lines = [self.ax.axvline(x, **look) for x in guide.x or []]
@@ -201,7 +201,7 @@ def axis_name(quantity: Quantity) -> str:
     """A quantity's label, or its name with the metric's unit."""
     if quantity.label:
         return quantity.label
-    name, unit = wording.subject(quantity).replace("_", " "), ""
+    name, unit = wording.subject(quantity).replace("_", " ").replace("amari", "Amari"), ""
     with suppress(Refusal):  # not a metric
         unit = METRICS.find((quantity.of or "").partition("_on_")[0]).unit
     counts = any(not isinstance(each, str) for each in quantity.reduce or [])

@@ -67,7 +67,7 @@ def label_ticks(axis: Axis, inches: float) -> None:
     """Space the numbers on an axis, and write them without Matplotlib's mathematical markup."""
     low, high = sorted(axis.get_view_interval())
     if axis.get_scale() == "log":
-        plain = low > 3e-4 and high < 8e3
+        plain = low > 3e-5 and high < 8e3
         text = FuncFormatter(lambda value, _: f"{value:g}" if plain else _scientific(value, value))
         axis.set_major_formatter(text)
         axis.set_minor_formatter(NullFormatter())
@@ -78,7 +78,7 @@ def label_ticks(axis: Axis, inches: float) -> None:
         return
     axis.get_major_locator().set_params(nbins=int(1.7 * inches), steps=_STEPS)
     reach = max(abs(low), abs(high))
-    if not 1e-3 < reach < 2e4 and high - low > reach / 100:
+    if not 1e-3 < reach < 9e4 and high - low > reach / 100:
         axis.set_major_formatter(FuncFormatter(lambda value, _: _scientific(value, reach)))
 
 
