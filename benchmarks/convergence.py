@@ -124,8 +124,12 @@ def main(
     )
     click.echo("|---|---|---|---|---|---|")
     with ProcessPoolExecutor(jobs) as pool:
-        for row in rules or rows():
-            trials = list(pool.map(functools.partial(trial, row, largest, cap, schedule), seeds))
+        queued = {
+            row: pool.map(functools.partial(trial, row, largest, cap, schedule), seeds)
+            for row in rules or rows()
+        }
+        for row, results in queued.items():
+            trials = list(results)
             click.echo(table_row(row, trials))
             for missed in trials:
                 if misses and not missed.reached:

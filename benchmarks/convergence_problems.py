@@ -76,7 +76,7 @@ def problem(row: str, seed: int, largest: int) -> Tree:
             rule = {"outputs": 2 * count} if name == "foldiak-ica" else {}
         case "bars":
             side = _in_turn([n for n in BAR_SIDES if n * n <= max(largest, 16)], seed)
-            input, rule = {"sources": {"kind": "bars", "size": side}}, {"outputs": 3 * side}
+            input, rule = {"sources": {"kind": "bars", "size": side}}, {"outputs": 2 * side}
         case _:
             raise SystemExit(f"{name} declares no input that suits its automatic rate")
     return {"seed": seed, "rule": {"name": name} | rule, "input": input, "record": {"points": 1}}

@@ -136,6 +136,9 @@ class SimilarityMatching(PrincipalRule):
         least = self.least_ratio(data.eigenvalues[0], self.weakest(data))
         if rates["Q"] < least * rates["W"]:
             return f"the limit is unstable unless rate.Q / rate.W exceeds {least:.3g}"
+        if rates["Q"] < 2 * least * rates["W"]:
+            cause = f"rate.Q / rate.W is close to its bound of {least:.3g}"
+            return f"{cause}, where some starts keep the weights turning; double rate.Q"
         return super().diagnose(data, rates)
 
 

@@ -1,20 +1,10 @@
 import numpy as np
 from contract import RuleContract
+from principal import spec_for
 
 
 class TestSubspace(RuleContract):
-    spec = {
-        "rule": {"name": "subspace", "outputs": 3},
-        "input": {
-            "sources": {"kind": "gaussian", "variances": [5, 3, 2, 0.6, 0.3, 0.1]},
-            "mixing": {"kind": "orthogonal"},
-        },
-        "schedule": {
-            "steps": 40_000,
-            "rate": {"W": 0.005},
-            "decay": {"kind": "inverse-time", "steps": 1000},
-        },
-    }
+    spec = spec_for({"name": "subspace"}, {"W": 0.005})
 
     def changes(self, state, x, random):
         y = state["W"] @ x
