@@ -27,7 +27,7 @@ def natural_order(path: Path) -> list[Any]:
 
 
 def _matches(name: object, folder: Path) -> list[Path]:
-    if not isinstance(name, str):
+    if not isinstance(name, str) or not name:
         raise Refusal("should be a file name")
     if name.startswith(SAMPLE_PREFIX):
         sample = name.removeprefix(SAMPLE_PREFIX)
@@ -60,6 +60,8 @@ def _file(given: Any, info: ValidationInfo) -> Path:
     first, *others = _files(given, info)
     if others:
         raise Refusal(f"'{given}' matches {len(others) + 1} files; name one")
+    if not first.is_file():
+        raise Refusal(f"'{given}' is not a file; name one")
     return first
 
 

@@ -37,5 +37,6 @@ def under(*parts: str | int) -> Iterator[None]:
 def suggestion(word: object, known: Iterable[str]) -> str:
     """The remedy for a word that is not one of those known."""
     choices = sorted(known)
-    close = difflib.get_close_matches(str(word).lower(), choices, n=1)
-    return f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(choices)}"
+    lowered = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(str(word).lower(), lowered, n=1)
+    return f"did you mean '{lowered[close[0]]}'?" if close else f"choose from {', '.join(choices)}"

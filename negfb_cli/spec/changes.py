@@ -13,7 +13,7 @@ _PATH_KEYED: list[tuple[str | None, ...]] = [
     ("schedule", "phases", None),
     ("record", "probes", None),
 ]
-_ROOTS = ("rule", "input", "schedule", "record")
+SECTIONS = ("rule", "input", "schedule", "record")
 
 
 def changed(tree: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -49,7 +49,7 @@ def _keys(path: str) -> list[str]:
     for pattern in _PATH_KEYED:
         head, rest = keys[: len(pattern)], keys[len(pattern) :]
         matches = all(want in (None, key) for want, key in zip(pattern, head, strict=False))
-        if matches and rest and rest[0] in _ROOTS:
+        if matches and rest and rest[0] in SECTIONS:
             return [*head, ".".join(rest)]
     return keys
 
@@ -67,7 +67,7 @@ def _replaced(node: Any, keys: list[str], value: Any) -> Any:
         return [*node[:at], _replaced(node[at], rest, value), *node[at + 1 :]]
     if node is None or isinstance(node, dict):
         node = node or {}
-        if value is None and not rest and not key.startswith(tuple(f"{r}." for r in _ROOTS)):
+        if value is None and not rest and not key.startswith(tuple(f"{r}." for r in SECTIONS)):
             return {other: item for other, item in node.items() if other != key}
         return node | {key: _replaced(node.get(key), rest, value)}
     raise Refusal(f"'{key}' cannot be set inside the value {node!r}; replace that whole value")

@@ -8,9 +8,9 @@ from typing import Any
 
 from negfb_cli.base import limits
 from negfb_cli.base.files import PACKAGE
-from negfb_cli.base.refusal import Refusal, dotted, suggestion
+from negfb_cli.base.refusal import Refusal, suggestion
 from negfb_cli.spec import yaml12
-from negfb_cli.spec.changes import changed, within
+from negfb_cli.spec.changes import SECTIONS, changed, lookup, within
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,37 +57,34 @@ class Document:
 
 
 def _overridden(tree: dict[str, Any], path: str, value: Any) -> dict[str, Any]:
-    def without(changes: Any) -> Any:
-        if not isinstance(changes, dict):
-            return changes
-        kept = {key: item for key, item in changes.items() if not within(key, path)}
-        return kept | ({"sweep": without(kept["sweep"])} if "sweep" in kept else {})
-
-    def applied_to(changes: Any) -> Any:
-        if not isinstance(changes, dict):
-            return changes
-        # Where a case replaces a node above the path, the override must follow it.
-        above = any(within(path, key) and key != path for key in changes if key != "sweep")
-        return without(changes) | ({path: value} if above else {})
-
-    if path.split(".")[0] in ("rule", "input", "schedule", "record"):
-        if "sweep" in tree:
-            tree = tree | {"sweep": _swept_without(without(tree["sweep"]), path, value)}
+    if path.split(".")[0] in SECTIONS:
+        tree = _with_sweep_overridden(tree, path, value)
         if isinstance(tree.get("cases"), dict):
-            tree = tree | {"cases": {name: applied_to(c) for name, c in tree["cases"].items()}}
+            cases = {name: _case(case, path, value) for name, case in tree["cases"].items()}
+            tree = tree | {"cases": cases}
     return changed(tree, {path: value})
 
 
-def _swept_without(sweep: Any, path: str, value: Any) -> Any:
-    """Where a sweep replaces a node above the path, the override goes into each of its values."""
-    if not isinstance(sweep, dict):
-        return sweep
-    return {
-        key: [changed({"node": node}, {"node" + path[len(key) :]: value})["node"] for node in nodes]
-        if within(path, key) and isinstance(nodes, list)
-        else nodes
-        for key, nodes in sweep.items()
-    }
+def _case(changes: Any, path: str, value: Any) -> Any:
+    if not isinstance(changes, dict):
+        return changes
+    kept = {key: item for key, item in changes.items() if not within(key, path)}
+    # Where a case replaces a node above the path, the override must follow it.
+    if any(within(path, key) for key in kept):
+        kept[path] = value
+    return _with_sweep_overridden(kept, path, value)
+
+
+def _with_sweep_overridden(owner: dict[str, Any], path: str, value: Any) -> dict[str, Any]:
+    if not isinstance(owner.get("sweep"), dict):
+        return owner
+    sweep = {key: nodes for key, nodes in owner["sweep"].items() if not within(key, path)}
+    # Where a sweep replaces a node above the path, the override goes into each of its values.
+    for key, nodes in sweep.items():
+        if within(path, key) and isinstance(nodes, list):
+            trees = [changed({}, {key: node, path: value}) for node in nodes]
+            sweep[key] = [lookup(tree, key) for tree in trees]
+    return owner | {"sweep": sweep}
 
 
 def experiments() -> dict[str, Path]:
@@ -131,5 +128,5 @@ def parse_overrides(assignments: tuple[str, ...]) -> dict[str, Any]:
         path, equals, text = assignment.partition("=")
         if not equals or not path.strip():
             raise Refusal(f"write '{assignment}' as KEY=VALUE, like rule.alpha=2", place="--set")
-        overrides[dotted(path.strip())] = yaml12.parse(text, "--set")[0]
+        overrides[path.strip()] = yaml12.parse(text, "--set")[0]
     return overrides

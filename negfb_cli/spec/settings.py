@@ -16,7 +16,6 @@ from negfb_cli.spec.record import Record
 from negfb_cli.spec.schedule import Decay, Rate, Schedule
 from negfb_cli.spec.validation import validated
 
-SECTIONS = ("rule", "input", "schedule", "record")
 _PHASE_KEYS = ("steps", "rate", "decay", "rule", "input")
 _FIXED_IN_A_RUN = ("rule.name", "rule.init", "rule.dt")
 

@@ -14,11 +14,11 @@ from negfb_cli.base import limits
 from negfb_cli.base.refusal import Refusal, dotted, suggestion, under
 from negfb_cli.base.settings import Count, Index, Settings
 from negfb_cli.spec import yaml12
-from negfb_cli.spec.changes import changed
+from negfb_cli.spec.changes import SECTIONS, changed
 from negfb_cli.spec.claims import Claim
 from negfb_cli.spec.document import Document
 from negfb_cli.spec.figure import Figure
-from negfb_cli.spec.settings import SECTIONS, RunSettings, SettingsReader
+from negfb_cli.spec.settings import RunSettings, SettingsReader
 from negfb_cli.spec.sweep import Range, Sweep, Swept
 from negfb_cli.spec.validation import validated
 

@@ -1,0 +1,59 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint test-cluster test-wheel test-oldest reproduce bench convergence docs lock
+
+demo: .venv/dev
+	$(BIN)/negfb run plumbley-fig3
+	$(BIN)/negfb plot results/plumbley-fig3.h5 -o results/plumbley-fig3.png
+
+test: .venv/dev
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Needs Debian's slurm-wlm and munge.
+test-cluster: .venv/dev
+	$(BIN)/pytest -q -m cluster
+
+test-wheel: .venv/dev
+	PYTHON=$(PYTHON) tests/installed-package
+
+# The tests, on the oldest versions that pyproject.toml allows.
+test-oldest: .venv/dev
+	$(BIN)/uv pip compile -q --resolution lowest-direct pyproject.toml -o .venv/oldest.txt
+	$(PYTHON) -m venv --clear .venv/oldest
+	.venv/oldest/bin/pip install -q -c .venv/oldest.txt -e '.[dev]'
+	.venv/oldest/bin/pytest -q -n auto
+
+reproduce: .venv/dev
+	$(BIN)/negfb reproduce -o results/reproduce
+
+bench: .venv/bench
+	$(BIN)/python benchmarks/versus_peer.py
+	$(BIN)/python benchmarks/targets.py
+	$(BIN)/python benchmarks/features.py
+	$(BIN)/python benchmarks/ica_race.py
+
+convergence: .venv/dev
+	$(BIN)/python benchmarks/convergence.py --held-out
+
+docs: .venv/dev
+	$(BIN)/python docs/tables.py
+
+lock: .venv/dev
+	$(BIN)/uv pip compile -q --universal --all-extras --no-header --no-annotate \
+		--python-version 3.11 pyproject.toml -o requirements.lock
+
+.venv/dev: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c requirements.lock -e '.[dev]'
+	touch $@
+
+.venv/bench: .venv/dev
+	$(BIN)/pip install -q -c requirements.lock -e '.[bench]'
+	touch $@

@@ -1,0 +1,86 @@
+"""Fill the manual's reference tables from the code: `make docs`.
+
+Each stands between a comment such as <!-- table: schedule --> and the next <!-- end -->.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from negfb_cli.base import limits
+from negfb_cli.report.reference import Entry, Parameter, entries, parameters
+from negfb_cli.rules.common.rule import Rule
+from negfb_cli.spec.record import Record
+from negfb_cli.spec.schedule import Schedule
+from negfb_cli.spec.spec import Header
+
+PAGES = sorted(Path(__file__).parent.glob("*.md"))
+MARKED = re.compile(r"(<!-- table: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
+LIMITS = {
+    "Bytes in a spec": limits.SPEC_BYTES,
+    "Values in a spec, with aliases expanded": limits.SPEC_VALUES,
+    "Levels of nesting": limits.SPEC_DEPTH,
+    "Runs": limits.RUNS,
+    "Phases, with cycles expanded": limits.PHASES,
+    "Sources, channels or outputs": limits.CHANNELS,
+    "Recorded points": limits.RECORD_POINTS,
+    "`batch_size` x channels": limits.BATCH_VALUES,
+    "Bytes that one run records": limits.RUN_RESULT_BYTES,
+}
+
+
+def table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    escaped = [[" ".join(cell.split()).replace("|", r"\|") for cell in row] for row in rows]
+    lines = [f"| {' | '.join(row)} |" for row in [titles, *escaped]]
+    return "\n".join([lines[0], "|---" * len(titles) + "|", *lines[1:]])
+
+
+def keys(given: Iterable[Parameter]) -> str:
+    return table(["Key", "Default", "Meaning"], [(f"`{key}`", *rest) for key, *rest in given])
+
+
+def rule(entry: Entry) -> str:
+    own = [each for each in entry.parameters if each not in parameters(Rule)]
+    facts = "\n".join(f"- {name}: {fact}" for name, fact in entry.facts.items())
+    parts = [f"### {entry.name}", entry.summary, entry.details, facts, keys(own) if own else ""]
+    return "\n\n".join(filter(None, parts))
+
+
+def content(name: str) -> str:
+    match name:
+        case "rules":
+            return "\n\n".join(map(rule, entries("rules")))
+        case "rule index":
+            rows = [
+                (f"[`{e.name}`](#{e.name})", e.facts["Local"], e.summary) for e in entries("rules")
+            ]
+            return table(["Rule", "Local", "What it does"], rows)
+        case "metrics":
+            return table(
+                ["Metric", "Definition"], [(f"`{e.name}`", _defined(e)) for e in entries(name)]
+            )
+        case "experiments":
+            return table(
+                ["Experiment", "Shows"], [(f"`{e.name}`", e.summary) for e in entries(name)]
+            )
+        case "limits":
+            return table(
+                ["What", "At most"], [(what, f"{most:,}") for what, most in LIMITS.items()]
+            )
+    return keys(
+        parameters({"top": Header, "rule": Rule, "schedule": Schedule, "record": Record}[name])
+    )
+
+
+def _defined(metric: Entry) -> str:
+    own = [f"`{key}`: {meaning}." for key, _, meaning in metric.parameters]
+    return " ".join([metric.summary, metric.details, *own])
+
+
+def filled(text: str) -> str:
+    return MARKED.sub(lambda found: f"{found[1]}{content(found[2])}\n{found[3]}", text)
+
+
+if __name__ == "__main__":
+    for page in PAGES:
+        page.write_text(filled(page.read_text()))

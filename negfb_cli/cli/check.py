@@ -1,0 +1,30 @@
+"""negfb check"""
+
+from pathlib import Path
+
+import click
+
+from negfb_cli.cli import options
+
+
+@click.command()
+@options.spec_argument
+@options.set_option
+@options.plugin_option
+def check(spec: str, assignments: tuple[str, ...], plugins: tuple[Path, ...]) -> None:
+    """Validate a spec and its files, without running it.
+
+    Prints the runs, the input as understood, what theory predicts and the memory needed.
+
+    \b
+    Example:
+      negfb check plumbley-fig3 --set rule.alpha=1.5
+    """
+    from negfb_cli.engine.survey import survey
+    from negfb_cli.report.preview import preview
+    from negfb_cli.report.references import check_references
+
+    loaded = options.load_spec(spec, assignments, plugins)
+    survey(loaded)
+    check_references(loaded)
+    click.echo("\n".join(preview(loaded)))

@@ -1,0 +1,77 @@
+"""Generated inputs have the statistics that they declare."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from negfb_cli.inputs.input import open_input
+from negfb_cli.inputs.settings import InputSettings
+
+COUNT = 400_000
+KINDS = [
+    {"kind": "gaussian"},
+    {"kind": "laplace"},
+    {"kind": "uniform"},
+    {"kind": "generalized-gaussian", "exponent": 4},
+]
+
+
+def opened(seed=0, **given):
+    return open_input(InputSettings.model_validate(given), seed)
+
+
+@pytest.mark.parametrize("tau", [None, 2])
+@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind["kind"])
+def test_variance_and_kurtosis(kind, tau):
+    input = opened(sources=kind | {"variances": [4, 0.25], "tau": tau})
+    x = input.sampler(0)(0, COUNT)
+    np.testing.assert_allclose(x.var(axis=0), [4, 0.25], rtol=0.025)
+    np.testing.assert_allclose(stats.kurtosis(x), input.signal.kurtosis, rtol=0.1, atol=0.04)
+
+
+@pytest.mark.parametrize("preprocess", [[], ["difference"], ["whiten"], ["difference", "whiten"]])
+def test_covariance_is_that_of_the_samples(preprocess):
+    input = opened(
+        sources=[
+            {"kind": "laplace", "variances": [3, 1], "tau": 3},
+            {"kind": "uniform", "count": 1},
+        ],
+        mixing={"kind": "gaussian", "channels": 4},
+        noise=0.2,
+        preprocess=preprocess,
+    )
+    x, C = input.sampler(0)(0, COUNT), input.seen.covariance
+    np.testing.assert_allclose(x.T @ x / COUNT, C, atol=0.02 * C.max())
+    assert np.allclose(C, np.eye(4)) == ("whiten" in preprocess)
+
+
+def test_slow_sources_forget_at_their_rate_and_can_be_entered_anywhere():
+    input = opened(sources={"kind": "gaussian", "count": 2, "tau": 10})
+    x = input.sampler(0)(0, COUNT)
+    assert np.mean(x[10:] * x[:-10]) == pytest.approx(np.exp(-1), abs=0.02)
+    draw = input.sampler(0)
+    for start in 100_000, 100_003, 5, 300_000:
+        np.testing.assert_array_equal(draw(start, 7), x[start : start + 7])
+
+
+def test_variance_recipes():
+    power_law = {"kind": "power-law", "first": 100, "exponent": 2}
+    geometric = {"kind": "geometric", "first": 9, "last": 1}
+    for recipe, expected in (power_law, [100, 25, 100 / 9]), (geometric, [9, 3, 1]):
+        input = opened(sources={"kind": "gaussian", "count": 3, "variances": recipe})
+        np.testing.assert_allclose(input.raw.eigenvalues, expected)
+
+
+@pytest.mark.parametrize(
+    "recipe", [{"kind": "orthogonal"}, {"kind": "gaussian"}, {"kind": "gaussian", "condition": 7}]
+)
+def test_random_mixing_depends_on_seed_and_draw_alone(recipe):
+    def matrix(count=5, seed=0, draw=0):
+        mixing = recipe | {"channels": 5, "draw": draw}
+        return opened(seed, sources={"kind": "laplace", "count": count}, mixing=mixing).mixing
+
+    np.testing.assert_allclose(matrix(count=2), matrix()[:, :2], atol=1e-15)
+    assert not np.allclose(matrix(), matrix(seed=1))
+    assert not np.allclose(matrix(), matrix(draw=1))
+    if recipe != {"kind": "gaussian"}:
+        assert np.linalg.cond(matrix()) == pytest.approx(recipe.get("condition", 1))
