@@ -8,9 +8,8 @@ from typing import Any, TypeVar
 
 from negfb_cli.base.refusal import Refusal, suggestion
 from negfb_cli.report.wording import setting
-from negfb_cli.spec.changes import changed, lookup
+from negfb_cli.spec.changes import SECTIONS, changed, lookup
 from negfb_cli.spec.quantity import Quantity
-from negfb_cli.spec.settings import SECTIONS
 from negfb_cli.spec.spec import Header
 from negfb_cli.spec.sweep import Range, Swept
 

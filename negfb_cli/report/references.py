@@ -6,10 +6,10 @@ from negfb_cli.base.refusal import Refusal, dotted, suggestion, under
 from negfb_cli.engine.plan import plan_run
 from negfb_cli.metrics.metric import METRICS
 from negfb_cli.report.grid import CASE, Point, points_of, selected
+from negfb_cli.spec.changes import SECTIONS
 from negfb_cli.spec.claims import Claim
 from negfb_cli.spec.figure import Panel
 from negfb_cli.spec.quantity import Quantity
-from negfb_cli.spec.settings import SECTIONS
 from negfb_cli.spec.spec import Spec
 
 _WORDS = {
