@@ -10,14 +10,14 @@ rule:
   outputs: 2
   alpha: 2.5  # only the variance 4 is above it
   beta: 1.0   # the variance of an active output
-  init: {W: {kind: normal, scale: 0.1}, V: {kind: normal, scale: 0.1}}
+  init: {W: {kind: normal, scale: 0.5}, V: {kind: normal, scale: 0.5}}
 
 input:
   sources: {kind: gaussian, variances: [4, 2, 1, 0]}
 
 schedule:
-  steps: 1e5
-  rate: {W: 2e-3, V: 1e-2}
+  steps: 2e5
+  rate: {W: 2.5e-3, V: 1e-2}
   decay: {kind: inverse-time, steps: 2000}
 
 record:
@@ -45,5 +45,5 @@ expect:
 
 figure:
   panels:
-    - {of: output_eigenvalues, title: Output covariance, log: x, xlim: [10, 1e5], names: [λ₁, λ₂]}
-    - {of: weight_eigenvalues, title: Weights W Wᵀ, log: x, xlim: [10, 1e5], names: [λ₁, λ₂]}
+    - {of: output_eigenvalues, title: Output covariance, log: x, names: [λ₁, λ₂]}
+    - {of: weight_eigenvalues, title: Weights W Wᵀ, log: x, names: [λ₁, λ₂]}

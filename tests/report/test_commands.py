@@ -53,6 +53,13 @@ def test_figure_3_holds_and_a_broken_parameter_fails_its_claims(tmp_path):
     assert done.stdout.count("FAIL") == (tmp_path / "index.html").read_text().count("FAIL") == 2
 
 
+def test_figure_3_is_exact_in_the_mean_field(tmp_path):
+    overrides = {"schedule.mean_field": True, "repeats": 3}
+    curves = negfb_cli.run("plumbley-fig3", tmp_path / "r.h5", overrides=overrides, jobs=1).curves
+    assert np.abs(curves["output_eigenvalues"][:, -1] - [1, 0]).max() < 1e-9
+    assert np.abs(curves["weight_eigenvalues"][:, -1] - [0.64, 0]).max() < 1e-9
+
+
 def test_one_experiments_failure_does_not_hide_the_others(tmp_path):
     specs = [
         written(tmp_path / "refused.yaml", rule={"name": "plumbley"}),

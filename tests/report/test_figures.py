@@ -86,6 +86,12 @@ def test_a_diverged_run_is_named_and_does_not_set_the_scale(draw):
     assert ax.get_ylim()[1] < 2
 
 
+def test_a_case_keeps_its_colour_from_panel_to_panel(draw):
+    second = draw({"of": "amari_index", "case": [LABEL, "phased"], "log": "y"}).lines[1]
+    first = draw({"of": "amari_index", "case": ["phased", "wild"], "log": "y"}).lines[0]
+    assert first.get_color() == second.get_color()
+
+
 def test_points_follow_a_swept_value_with_a_series_for_each_other(draw, result):
     ax = draw({"kind": "points", "of": "amari_index", "case": "grid", "theory": False})
     medians = np.median(result.curves["amari_index"][GRID, -1].reshape(3, 2, 3), axis=-1)

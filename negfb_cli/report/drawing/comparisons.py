@@ -72,7 +72,7 @@ def draw_scatter(sheet: Sheet) -> None:
             group = group_name(name, measured.points[members[0]], paths)
             series.append(Series(group, "", np.hstack(x[members]), np.hstack(y[members])))
         sheet.note_diverged(measured.points)
-    for each, look in looks(series):
+    for each, look in looks(sheet, series):
         if how in ("each", "first"):
             seeds = sheet.seeds(how, max(2, MOST_SCATTERED // each.x.shape[1]))
             x, y = each.x[seeds].ravel(), each.y[seeds].ravel()

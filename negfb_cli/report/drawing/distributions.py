@@ -33,7 +33,7 @@ def draw_histogram(sheet: Sheet) -> None:
     )
     margin = 0 if high - low > 1e-9 * abs(high) else abs(high) / 20 or 1
     edges = np.linspace(low - margin, high + margin, (sheet.panel.bins or BINS) + 1)
-    for (each, look), values in zip(looks(series), scaled, strict=True):
+    for (each, look), values in zip(looks(sheet, series), scaled, strict=True):
         shares = np.histogram(values, edges)[0] / len(each.x)
         outline = {"edgecolor": look.colour, "linewidth": 1.1, "facecolor": (look.colour, 0.25)}
         bars = sheet.ax.stairs(shares, back(edges), fill=True, **outline)
@@ -42,7 +42,7 @@ def draw_histogram(sheet: Sheet) -> None:
 
 
 def draw_survival(sheet: Sheet) -> None:
-    for each, look in looks(list(_pooled(sheet))):
+    for each, look in looks(sheet, list(_pooled(sheet))):
         values, count = np.sort(each.x), len(each.x)
         # Even steps serve a linear axis, and geometric ones the tail on a logarithmic axis.
         ranks = [space(1, count, SURVIVAL_STEPS) for space in (np.linspace, np.geomspace)]

@@ -44,7 +44,7 @@ def draw_path(sheet: Sheet) -> None:
     series = list(_series(sheet, against, theory=False))
     draw_series(sheet, series, marked=False, how="first")
     how = sheet.panel.seeds or "first"
-    for each, look in looks(series):
+    for each, look in looks(sheet, series):
         if how in ("first", "each"):
             paths = list(zip(each.x, each.y, strict=True))[: 1 if how == "first" else None]
         else:

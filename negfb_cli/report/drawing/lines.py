@@ -17,7 +17,7 @@ def draw_series(sheet: Sheet, series: list[Series], marked: bool, how: str = "me
     how = sheet.panel.seeds or how
     places = [place for each in series for place in each.x[0]] if "x" in sheet.categorical else []
     shift = CATEGORY_WIDTH if len(set(places)) < len(places) else 0
-    for each, look in looks(series):
+    for each, look in looks(sheet, series):
         x = each.x + shift * look.offset
         y = each.y if each.diverged is None else np.where(each.diverged[:, None], np.nan, each.y)
         line = {"color": look.colour} | (_markers(sheet, each, look, how) if marked else {})
@@ -83,7 +83,7 @@ def _draw_theory(sheet: Sheet, x: Array, theory: Array, marked: bool) -> None:
 def _draw_diverged(sheet: Sheet, series: list[Series], how: str) -> None:
     """Last, and within the limits that the other runs set, or they would flatten all else."""
     ax, lines = sheet.ax, []
-    for each, look in looks(series):
+    for each, look in looks(sheet, series):
         if each.diverged is not None:
             seeds = np.flatnonzero(each.diverged[: 1 if how == "first" else None])[:MOST_SEEDS]
             lines += [(each.x[seeds], each.y[seeds], look.colour)] if len(seeds) else []

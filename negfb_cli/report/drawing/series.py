@@ -15,6 +15,7 @@ from negfb_cli.report.grid import Point, selected, thinned
 from negfb_cli.spec.quantity import Quantity
 
 MOST_POINTS, MOST_COMPONENTS = 12, 100
+MOST_APART = 4  # more series than this share a colour with the other components of their runs
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,22 +36,24 @@ class Look:
     name: str | None  # for the legend; None if an earlier series stands for this one
 
 
-def looks(series: list[Series]) -> Iterator[tuple[Series, Look]]:
-    """A colour for each, or for each group where there are too many."""
+def looks(sheet: Sheet, series: list[Series]) -> Iterator[tuple[Series, Look]]:
+    """A colour for each, or for each group where there are many."""
     groups = len({each.group for each in series})
-    by_group = 1 < groups < len(series) > len(style.COLOURS) - 1
+    by_group = 1 < groups < len(series) > max(MOST_APART, len(sheet.panel.names or []))
     names = [
         each.group if by_group else ", ".join(filter(None, [each.group, each.component]))
         for each in series
     ]
-    places = {name: at for at, name in enumerate(dict.fromkeys(names))}
-    colours, named = style.palette(len(places)), set()
-    for each, name in zip(series, names, strict=True):
-        at = places[name]
-        marker = style.MARKERS[at % len(style.MARKERS)]
-        offset = (at + 0.5) / len(places) - 0.5
-        yield each, Look(colours[at], marker, offset, None if name in named else name)
-        named.add(name)
+    distinct, cases = list(dict.fromkeys(names)), list(sheet.reader.result.header.cases)
+    # A case keeps its colour from panel to panel, if there are enough for all.
+    coloured = (
+        cases if set(distinct) <= set(cases) and len(cases) <= len(style.COLOURS) else distinct
+    )
+    colours = style.palette(len(coloured))
+    for position, (each, name) in enumerate(zip(series, names, strict=True)):
+        at, offset = coloured.index(name), (distinct.index(name) + 0.5) / len(distinct) - 0.5
+        marker, is_first = style.MARKERS[at % len(style.MARKERS)], names.index(name) == position
+        yield each, Look(colours[at], marker, offset, name if is_first else None)
 
 
 def named_quantities(sheet: Sheet) -> Iterator[tuple[str, Quantity]]:

@@ -129,9 +129,10 @@ class Sheet:
 
     def add_legend(self) -> None:
         """Below the axes, where it can hide no data."""
-        names = self.panel.names or []
-        entries = [(artist, name) for (artist, _), name in zip(self.entries, names, strict=False)]
-        entries = thinned(entries + self.entries[len(names) :], MOST_ENTRIES)
+        entries, names = self.entries, self.panel.names or []
+        if len(names) == len(entries):  # else the runs have changed, and the names would mislead
+            entries = [(artist, name) for (artist, _), name in zip(entries, names, strict=True)]
+        entries = thinned(entries, MOST_ENTRIES)
         unnamed = "measured" if "theory" in self.keys and len(entries) == 1 else ""
         entries = [(artist, name or unnamed) for artist, name in entries if name or unnamed]
         entries += [(artist, name) for name, artist in self.keys.items()]
