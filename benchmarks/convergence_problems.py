@@ -69,7 +69,7 @@ def problem(row: str, seed: int, largest: int) -> Tree:
             input, units = _spectrum(rng, scale, channels, outputs, kind == "full-rank")
             rule = {"outputs": units.outputs} | ({"form": form} if form else {})
             rule |= PARAMETERS[row](units) if row in PARAMETERS else {}
-        case "sources" | "rotated-sources":
+        case "sources" | "rotated-sources" | "symmetric-mixing":
             count = _in_turn([n for n in SOURCE_COUNTS if n <= largest], seed)
             input = _sources(rng, scale, count, kind)
             # Rectified neurons need an output for each sign of a source.
@@ -111,7 +111,11 @@ def _eigenvalues(rng: np.random.Generator, rank: int, gaps: set[int]) -> Array:
 
 def _sources(rng: np.random.Generator, scale: float, count: int, kind: str) -> Tree:
     shape = str(rng.choice(["laplace", "uniform"]))
-    mixing = {"kind": "gaussian", "condition": _log_uniform(rng, *CONDITIONS)}
+    condition = _log_uniform(rng, *CONDITIONS)
+    mixing: Tree | list[list[float]] = {"kind": "gaussian", "condition": condition}
+    if kind == "symmetric-mixing":
+        axes = np.linalg.qr(rng.standard_normal((count, count))).Q
+        mixing = (axes * np.geomspace(1, 1 / condition, count) @ axes.T).tolist()
     if kind == "rotated-sources":
         shape, mixing = "laplace", {"kind": "orthogonal"}
     return {"sources": {"kind": shape, "count": count, "variances": scale**2}, "mixing": mixing}

@@ -68,7 +68,9 @@ class Cascade(PriorRule):
         return np.asarray(net.V @ net.W)
 
     def predict(self, data: Statistics) -> dict[str, Array | float]:
-        return super().predict(data) | {"subspace_error": 0.0}
+        # The subspace alone would pass a run that had separated nothing.
+        separation = super().predict(data)
+        return separation and separation | {"subspace_error": 0.0}
 
     def pace(self, data: Statistics) -> Pace:
         m = self.size(data)

@@ -31,6 +31,7 @@ class Cichocki(PriorRule):
     name = "cichocki"
     citation = "Cichocki, Unbehauen and Rummert 1994, Electronics Letters 30"
     provenance = "The textbook form; unchecked, as is that this paper is its source."
+    suits = "symmetric-mixing"
     usable_condition = 30.0
 
     def fitted(self, data: Statistics) -> Self:

@@ -41,3 +41,8 @@ def test_the_prior_is_chosen_for_the_sources_that_are_kept():
     result = outcome(TestCascade.spec, changes)
     assert (result.verdict, result.chosen["rule.prior"]) == ("reached", "quartic")
     np.testing.assert_allclose(values(result, "theory/source_correlation"), [1, 1, 0], atol=1e-9)
+
+
+def test_a_subspace_that_cuts_across_the_sources_is_not_called_a_success():
+    result = outcome(TestCascade.spec, {"input.mixing": [[1, 0, 1], [0, 1, 1], [0, 0, 1]]})
+    assert result.verdict == "unpredicted" and "3 sources from 2 dimensions" in result.cause

@@ -93,3 +93,11 @@ def test_agrees_with_fastica_on_photographs_that_came_mixed(name, tmp_path):
         assert np.abs(np.corrcoef(reference.T, ours.T)[:2, 2:]).max(axis=1).min() > 0.99
     assert "curves/amari_index" not in result.arrays
     assert values(result, "curves/output_kurtosis")[-1].min() > 3
+
+
+def test_noise_in_spare_channels_is_named_and_its_remedies_work():
+    tree = mixed(EGHR | {"outputs": 2}, count=2, steps=3e5, channels=3)
+    noisy = {"input.noise": 0.03}
+    assert "set outputs: 3, or use cascade" in outcome(tree, noisy).cause
+    assert outcome(tree, noisy | {"rule.outputs": 3}).verdict == "reached"
+    assert outcome(tree, noisy | {"rule.name": "cascade"}).verdict == "reached"

@@ -9,6 +9,7 @@ from negfb_cli.rules.common.rule import Pace
 from negfb_cli.rules.common.separability import GAUSSIAN, source_kurtosis, typical_kurtosis
 
 LAPLACE_KURTOSIS = 3.0
+MANY_OUTPUTS = 24
 
 
 class GatedRule(PriorRule):
@@ -25,12 +26,25 @@ class GatedRule(PriorRule):
         return super().impossible(data)
 
     def awkward(self, data: Statistics) -> str | None:
-        if (kurtosis := typical_kurtosis(data, data.rank)) > 2 * LAPLACE_KURTOSIS:
-            return super().awkward(data) or (
+        m, kurtosis = self.size(data), typical_kurtosis(data, data.rank)
+        if m < data.rank and self.tails() > 0:
+            return (
+                f"with fewer outputs ({m}) than the input's rank ({data.rank}), blending in noise "
+                f"or other sources lowers the cost; set outputs: {data.rank}, or use cascade"
+            )
+        if general := super().awkward(data):
+            return general
+        if kurtosis > 2 * LAPLACE_KURTOSIS:
+            return (
                 f"tails this heavy (excess kurtosis {kurtosis:.3g}) can mislead this rule into "
                 "repeating or blending sources; amari is safer"
             )
-        return super().awkward(data)
+        if m >= MANY_OUTPUTS:
+            return (
+                f"the gate sums the noise of {m} outputs, so this rule needs a low rate and "
+                f"of the order of {100 * m**3:.0e} samples; amari needs far fewer"
+            )
+        return None
 
     def pace(self, data: Statistics) -> Pace:
         # The gate sums the noise of all outputs, which costs a second factor of m.

@@ -96,6 +96,8 @@ class SeparatingRule(Rule):
                 f"the input is ill-conditioned ({condition(data):.3g}, and {self.name} copes "
                 f"with about {self.usable_condition:g}); add preprocess: [whiten]"
             )
+        if any(source.values().get("order") == "sequential" for source in data.sources):
+            return "neighbouring samples may be too alike to average out; try order: random"
         noisy = data.noise_covariance is not None
         if noisy and (explained(data, data.rank)[varying(data)] < CLEAN).any():
             return "the rule has no model of noise, and this much biases it; lower input.noise"
