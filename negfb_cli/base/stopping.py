@@ -5,11 +5,15 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from negfb_cli.base.refusal import Refusal
+
 SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGUSR1", "SIGHUP")]
 
 
 class Stopped(BaseException):
     """A signal ended the work. Like KeyboardInterrupt, it passes `except Exception`."""
+
+    saved = False  # whether it fell among the runs, and their state has been saved
 
     def __init__(self, number: int) -> None:
         self.signal, self.exit_status = signal.Signals(number), 128 + number
@@ -31,8 +35,9 @@ def stopping_on_signals() -> Iterator[None]:
         signal.signal(number, stop)
     try:
         yield
-    except Exception:
-        if received:  # Libraries turn what interrupts their import into errors of their own.
+    except Exception as error:
+        # Libraries turn what interrupts their import into errors of their own.
+        if received and not isinstance(error, Refusal):
             raise Stopped(received[0]) from None
         raise
 

@@ -96,7 +96,7 @@ def open_store(store: Store, discard: bool = False) -> None:
         store.look()
     except Refusal as refusal:
         cause = refusal.message.partition(";")[0]
-        remedy = "write to another file, or replace this one with --force"
+        remedy = "write to another file, or discard this one, as --force does"
         raise Refusal(f"{cause}; {remedy}", place=refusal.place) from None
 
 
@@ -132,8 +132,8 @@ def _saving(worker: Worker) -> Iterator[None]:
     except BaseException as error:
         with suppress(OSError):
             worker.save()
-            if isinstance(error, Stopped | KeyboardInterrupt):
-                print("saved; the same command continues from here", file=sys.stderr)
+            if isinstance(error, Stopped):
+                error.saved = True
         raise
 
 

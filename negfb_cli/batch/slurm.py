@@ -2,10 +2,15 @@
 
 import os
 import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from negfb_cli.base.refusal import Refusal
+from negfb_cli.base.stopping import Stopped, stopping_on_signals
 
+FALSE_STARTS = 3  # restarts after which a task that gets nowhere stops requeueing itself
 ENDED = {"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL"}
 ENDED |= {"OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT", "ENDED"}
 
@@ -46,10 +51,22 @@ def cancel(job: str) -> None:
     _call("scancel", "--quiet", job)
 
 
-def requeue_this_task() -> None:
-    # Not SLURM_JOB_ID, which for one of the tasks names the whole array.
-    task = "_".join(os.environ[f"SLURM_ARRAY_{each}_ID"] for each in ("JOB", "TASK"))
-    _call("scontrol", "requeue", task)
+@contextmanager
+def requeueing() -> Iterator[None]:
+    """In a task: requeue on USR1, which warns of the time limit. After TERM, Slurm decides."""
+    try:
+        with stopping_on_signals():
+            yield
+    except Stopped as stopped:
+        if stopped.signal.name != "SIGUSR1":
+            raise
+        if not stopped.saved and int(os.environ.get("SLURM_RESTART_COUNT", 0)) >= FALSE_STARTS:
+            raise Refusal("time ran out before the runs began; submit with more --time") from None
+        print("the time limit is near; requeueing", file=sys.stderr)
+        # Not SLURM_JOB_ID, which for one of the tasks names the whole array.
+        task = "_".join(os.environ[f"SLURM_ARRAY_{each}_ID"] for each in ("JOB", "TASK"))
+        _call("scontrol", "requeue", task)
+        raise
 
 
 def _call(*command: str, input: str = "") -> str:

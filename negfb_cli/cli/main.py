@@ -85,7 +85,8 @@ def main() -> None:
         with stopping_on_signals():
             negfb(prog_name="negfb")
     except Stopped as stopped:
-        click.echo(stopped, err=True)
+        advice = "; saved, and the same command continues from here" if stopped.saved else ""
+        click.echo(f"{stopped}{advice}", err=True)
         sys.exit(stopped.exit_status)
     except Refusal as refusal:
         _refuse(str(refusal))

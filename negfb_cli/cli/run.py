@@ -1,8 +1,7 @@
 """negfb run"""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -38,7 +37,9 @@ def run(
     Example:
       negfb run plumbley-fig3 --set rule.alpha=1.5 -o low-threshold.h5
     """
-    with _requeueing() if task_of else nullcontext():
+    from negfb_cli.batch.slurm import requeueing
+
+    with requeueing() if task_of else nullcontext():
         from negfb_cli.batch.running import prepare, run_shard, run_spec
         from negfb_cli.batch.shards import Shard
         from negfb_cli.report.references import check_references
@@ -60,18 +61,3 @@ def run(
         missing = run_shard(loaded, manifest, store, share, jobs)
     click.echo(f"shard {shard} is finished; runs that the others still lack: {missing:,}")
     click.echo(f"`negfb collect` merges the shards into {store.path}")
-
-
-@contextmanager
-def _requeueing() -> Iterator[None]:
-    """USR1 warns a Slurm task of its time limit. After TERM, Slurm itself decides."""
-    from negfb_cli.base.stopping import Stopped
-    from negfb_cli.batch.slurm import requeue_this_task
-
-    try:
-        yield
-    except Stopped as stopped:
-        if stopped.signal.name == "SIGUSR1":
-            click.echo("the time limit is near; requeueing", err=True)
-            requeue_this_task()
-        raise

@@ -28,6 +28,13 @@ def test_without_slurm_submit_says_so_and_changes_nothing(control):
     assert not control.output.parent.exists()
 
 
+def test_a_task_that_never_gets_started_does_not_requeue_for_ever(tmp_path):
+    (tmp_path / "slow.py").write_text("import signal; signal.raise_signal(signal.SIGUSR1)")
+    task = "run", "plumbley-fig3", "--plugin=slow.py", "--shard=0/1", "--task-of=any"
+    environment = {"PATH": str(tmp_path), "SLURM_RESTART_COUNT": "3"}
+    assert "more --time" in negfb(*task, env=environment, cwd=tmp_path, status=2).stderr
+
+
 def test_a_path_stays_text_in_the_script(tmp_path):
     output = tmp_path / "a b'$(touch x)`touch y`;%j.h5"
     script = Scripts("name", output, tmp_path, []).merge("1")
