@@ -85,6 +85,11 @@ def test_a_quantity_is_what_numpy_gives(result, keys, expected):
     np.testing.assert_allclose(values, expected(result.curves[EIGENVALUES][SWEPT]), rtol=1e-12)
 
 
+def test_points_are_in_the_order_of_the_runs(result):
+    points = [(point.case, point.swept) for point in Reader(result, strict=True).points]
+    assert points == [(variant.case, variant.swept) for variant in result.spec().variants]
+
+
 def test_reading_in_pieces_changes_nothing(result, monkeypatch):
     keys = {"of": EIGENVALUES, "phase": 0, "take": "all"}
     whole = measured(result, **keys)

@@ -108,6 +108,11 @@ def test_points_against_a_quantity_follow_the_sweep_of_each_case(draw, result):
     np.testing.assert_allclose(ax.lines[1].get_xydata(), sorted(medians.tolist()))
 
 
+def test_an_infinite_value_counts_in_the_median(draw):
+    panel = {"kind": "points", "of": "steps_done", "case": LABEL, "divided_by": {"of": "seed"}}
+    assert list(draw(panel).lines[0].get_ydata()) == [400]  # of infinity, 400 and 200
+
+
 def test_points_against_phases_are_their_ends(draw, result):
     panel = {"kind": "points", "of": "amari_index", "case": "phased", "against": "phase"}
     ends = result.curves["amari_index"][PHASED][:, [10, 20]].mean(axis=0)

@@ -24,7 +24,7 @@ from negfb_cli.report.drawing.series import (
     shared_name,
     with_theory,
 )
-from negfb_cli.report.drawing.sheet import Sheet, axis_name, setting_name
+from negfb_cli.report.drawing.sheet import Sheet, axis_name, drawable, setting_name
 from negfb_cli.report.grid import CASE, Point, key, selected, thinned, varying
 from negfb_cli.report.quantities import aligned
 from negfb_cli.report.records import visits
@@ -75,7 +75,7 @@ def draw_scatter(sheet: Sheet) -> None:
     for each, look in looks(sheet, series):
         if how in ("each", "first"):
             seeds = sheet.seeds(how, max(2, MOST_SCATTERED // each.x.shape[1]))
-            x, y = each.x[seeds].ravel(), each.y[seeds].ravel()
+            x, y = drawable(each.x[seeds]).ravel(), drawable(each.y[seeds]).ravel()
         else:
             x, y = centre(each.x, how), centre(each.y, how)
             sheet.note(f"{how} of {len(each.x):,} seeds")

@@ -27,7 +27,7 @@ def draw_histogram(sheet: Sheet) -> None:
         scaled = [drawable(scale(each.x)) for each in series]
     everything = np.concatenate([[], *(each[~np.isnan(each)] for each in scaled)])
     if not everything.size:
-        raise Refusal("there are no values that these axes can show")
+        raise Refusal("there are no finite values that these axes can show")
     low, high = (
         scale(sheet.panel.xlim) if sheet.panel.xlim else (everything.min(), everything.max())
     )

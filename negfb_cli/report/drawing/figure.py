@@ -16,6 +16,7 @@ from negfb_cli.base.files import replacing
 from negfb_cli.base.refusal import Refusal
 from negfb_cli.report.drawing import comparisons, distributions, histories, maps, pictures, style
 from negfb_cli.report.drawing.defaults import default_figure
+from negfb_cli.report.drawing.finishing import add_legend, set_axes
 from negfb_cli.report.drawing.sheet import Sheet
 from negfb_cli.report.quantities import Reader
 from negfb_cli.report.wording import printable
@@ -111,8 +112,8 @@ def _draw(sheet: Sheet, letter: str) -> None:
     ax = sheet.ax
     try:
         _DRAW[sheet.panel.kind](sheet)
-        sheet.finish()
-        sheet.add_legend()
+        set_axes(sheet)
+        add_legend(sheet)
     except Refusal as refusal:
         reason = printable(str(refusal))
         name = f"{sheet.reader.result.name}: panel {letter}".strip()

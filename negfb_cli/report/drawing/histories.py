@@ -18,7 +18,7 @@ from negfb_cli.report.drawing.series import (
     shared_name,
     with_theory,
 )
-from negfb_cli.report.drawing.sheet import Sheet, axis_name
+from negfb_cli.report.drawing.sheet import Sheet, axis_name, drawable
 from negfb_cli.report.grid import Point, varying
 from negfb_cli.report.quantities import aligned
 from negfb_cli.report.records import HISTORY
@@ -77,7 +77,7 @@ def label_pair(sheet: Sheet) -> None:
 
 
 def mark_ends(sheet: Sheet, x: Array, y: Array, colour: object) -> None:
-    known = np.flatnonzero(~np.isnan(x + y))
+    known = np.flatnonzero(~np.isnan(drawable(x + y)))
     for name, at, marker in zip(("start", "end"), (known[:1], known[-1:]), "os", strict=True):
         fill = "white" if name == "start" else colour
         look = {"marker": marker, "mfc": fill, "mec": "black", "ms": 5, "ls": "", "zorder": 5}

@@ -7,7 +7,7 @@ import numpy as np
 from negfb_cli.base.arrays import Array
 from negfb_cli.report.drawing import style
 from negfb_cli.report.drawing.series import Look, Series, centre, looks
-from negfb_cli.report.drawing.sheet import MOST_SEEDS, Sheet
+from negfb_cli.report.drawing.sheet import MOST_SEEDS, Sheet, drawable
 
 MOST_MARKERS = 40  # on a line
 CATEGORY_WIDTH = 0.6
@@ -38,11 +38,13 @@ def draw_series(sheet: Sheet, series: list[Series], marked: bool, how: str = "me
 
 
 def _markers(sheet: Sheet, series: Series, look: Look, how: str) -> dict[str, Any]:
-    """Markers are joined unless the theory's line runs through them, or a line would mislead."""
+    """Markers are joined unless a predicted line runs through them, or a line would mislead."""
     if series.y.shape[1] > MOST_MARKERS:
         unordered = sheet.panel.against == "index" and how in ("each", "first")
         return {"marker": look.marker, "markersize": 2.5, "linestyle": ""} if unordered else {}
-    apart = _prediction(sheet, series) is not None or how == "each" or "x" in sheet.categorical
+    guided = any(guide.y and len(guide.x or []) > 1 for guide in sheet.panel.guides)
+    predicted = guided or _prediction(sheet, series) is not None
+    apart = predicted or how == "each" or "x" in sheet.categorical
     # Later series are smaller, so that those beneath them still show.
     size = 4.5 - (0 if "x" in sheet.categorical else 3.5 * look.offset)
     return {"marker": look.marker, "markersize": size, "linestyle": "" if apart else "-"}
@@ -50,7 +52,7 @@ def _markers(sheet: Sheet, series: Series, look: Look, how: str) -> dict[str, An
 
 def _joined(rows: Array) -> Array:
     """Many lines as one, with gaps between."""
-    return np.column_stack([rows, np.full(len(rows), np.nan)]).ravel()
+    return np.column_stack([drawable(rows), np.full(len(rows), np.nan)]).ravel()
 
 
 def _draw_range(sheet: Sheet, x: Array, y: Array, line: dict[str, Any], shade: float) -> None:

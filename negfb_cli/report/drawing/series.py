@@ -116,7 +116,7 @@ def component_axis(sheet: Sheet, quantity: Quantity, count: int) -> tuple[str, A
 
 def flattened(values: Array) -> Array:
     """[point, seed, time, component], with one component at least."""
-    return drawable(values).reshape(*values.shape[:LEADING], -1)
+    return values.reshape(*values.shape[:LEADING], -1)
 
 
 def components(sheet: Sheet, quantity: Quantity, count: int) -> list[tuple[int, str]]:
@@ -129,5 +129,5 @@ def components(sheet: Sheet, quantity: Quantity, count: int) -> list[tuple[int, 
 
 
 def centre(values: Array, how: str) -> Array:
-    """Of values [seed, position], the statistic over the seeds."""
-    return np.asarray(over_seeds(values[None], how)[0, 0])
+    """Of values [seed, position], the statistic over the seeds. Infinite ones count in it."""
+    return drawable(over_seeds(values[None], how)[0, 0])

@@ -1,6 +1,5 @@
-"""One panel being drawn: its axes, its labels and its legend."""
+"""One panel being drawn: its axes, what it measures, and what it will say of that."""
 
-import math
 import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,7 +10,6 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.transforms import ScaledTranslation
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.base.refusal import Refusal
@@ -20,14 +18,13 @@ from negfb_cli.report import wording
 from negfb_cli.report.drawing import style
 from negfb_cli.report.grid import CASE, Point, selected, short_name, thinned, varying
 from negfb_cli.report.quantities import Measured, Reader
-from negfb_cli.spec.figure import Guide, Panel
+from negfb_cli.spec.figure import Panel
 from negfb_cli.spec.quantity import Quantity
 
-MOST_ENTRIES, MOST_CATEGORIES = 12, 40
+MOST_CATEGORIES = 40
 MOST_SEEDS = 50  # drawn one by one
-LONGEST_CATEGORY, HANDLE = 28, 5  # in characters; the second is a legend's sample and its gaps
+LONGEST_CATEGORY = 28  # characters
 LARGEST = 1e150  # Matplotlib squares coordinates
-ROUNDING = 1e-18  # a logarithmic axis stops at this share of where its curves start
 
 
 @dataclass(eq=False)
@@ -102,7 +99,7 @@ class Sheet:
         if self.logarithmic(axis) or _geometric(positions):
             self.ax.set(**{f"{axis}scale": "log"})
         elif all(type(value) is int for value in values):
-            self._axis(axis).set_major_locator(style.whole_numbers())
+            self.axis(axis).set_major_locator(style.whole_numbers())
         return positions
 
     def keep_shape(self, x: Quantity, y: Quantity) -> None:
@@ -112,48 +109,7 @@ class Sheet:
             limited = panel.xlim or panel.ylim
             self.ax.set_aspect("equal", "box" if limited else "datalim", anchor="NW")
 
-    def finish(self) -> None:
-        """Scales, guides and limits, once the data are drawn."""
-        ax, panel = self.ax, self.panel
-        numeric = {"x", "y"} - self.categorical
-        ax.set(**{f"{name}scale": "log" for name in numeric if self.logarithmic(name)})
-        for at, guide in enumerate(panel.guides):
-            self._guide(guide, at)
-        starts = [np.fmax.reduce(np.ravel(line.get_ydata())[:2], initial=0) for line in ax.lines]
-        floor = max(starts, default=0) * ROUNDING
-        if ax.get_yscale() == "log" and ax.dataLim.minposy < floor:
-            ax.set_ylim(floor, ax.dataLim.y1 * 5)
-        ax.set(**{key: value for key in ("xlim", "ylim") if (value := getattr(panel, key))})
-        for name in numeric:
-            style.label_ticks(self._axis(name), self.width if name == "x" else style.PANEL_WIDTH)
-
-    def add_legend(self) -> None:
-        """Below the axes, where it can hide no data."""
-        entries, names = self.entries, self.panel.names or []
-        if len(names) == len(entries):  # else the runs have changed, and the names would mislead
-            entries = [(artist, name) for (artist, _), name in zip(entries, names, strict=True)]
-        entries = thinned(entries, MOST_ENTRIES)
-        unnamed = "measured" if "theory" in self.keys and len(entries) == 1 else ""
-        entries = [(artist, name or unnamed) for artist, name in entries if name or unnamed]
-        entries += [(artist, name) for name, artist in self.keys.items()]
-        if not entries:
-            return
-        room = (self.width - 0.45) * style.CHARACTERS_PER_INCH
-        labels = [style.wrapped(name, room - HANDLE) for _, name in entries]
-        figure, below = self.ax.figure, self.ax.xaxis.get_tightbbox()
-        depth = (self.ax.bbox.y0 - below.y0) / figure.dpi if below else 0
-        legend = self.ax.legend(
-            [artist for artist, _ in entries],
-            labels,
-            ncols=_columns(labels, room),
-            loc="upper center",
-            bbox_to_anchor=(0.5, 0),
-            bbox_transform=self.ax.transAxes + ScaledTranslation(0, -depth, figure.dpi_scale_trans),
-            borderaxespad=0.2,
-        )
-        self.margins += legend.get_window_extent().height / figure.dpi
-
-    def _axis(self, name: str) -> Axis:
+    def axis(self, name: str) -> Axis:
         return self.ax.xaxis if name == "x" else self.ax.yaxis
 
     def _name_places(self, axis: str, places: dict[str, int]) -> None:
@@ -170,28 +126,9 @@ class Sheet:
             turn = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
             self.margins += 0.04 * min(width, max(map(len, shown)))
         labels = [style.wrapped(name, width, most_lines=1 if turn else 3) for name in shown]
-        self._axis(axis).set_ticks([places[name] for name in shown], labels, **turn)
+        self.axis(axis).set_ticks([places[name] for name in shown], labels, **turn)
         self.ax.set(**{f"{axis}lim": (-0.5, len(places) - 0.5)})
         self.categorical.add(axis)
-
-    def _guide(self, guide: Guide, at: int) -> None:
-        dashes = (":", "-.", (0, (6, 1.5, 1, 1.5, 1, 1.5)), (0, (8, 3)))
-        named = [each.label for each in self.panel.guides[:at] if each.label]
-        turn = list(dict.fromkeys([*named, guide.label])).index(guide.label)
-        look: dict[str, Any] = {"color": "#222222", "linewidth": 1}
-        look["linestyle"] = dashes[turn % len(dashes)]
-        if guide.label is None:
-            look |= {"color": "#888888", "linewidth": 0.7, "linestyle": "-", "zorder": 1.5}
-        if guide.x and guide.y:
-            if len(guide.x) == 1:
-                marker = "*Xs^"[turn % 4]
-                look |= {"marker": marker, "ms": 9, "mfc": "white", "linestyle": "", "zorder": 4}
-            lines = self.ax.plot(guide.x, guide.y, **look)
-        else:
-            lines = [self.ax.axvline(x, **look) for x in guide.x or []]
-            lines += [self.ax.axhline(y, **look) for y in guide.y or []]
-        if guide.label:
-            self.keys[guide.label] = lines[0]
 
 
 def drawable(values: Array) -> Array:
@@ -212,16 +149,6 @@ def axis_name(quantity: Quantity) -> str:
 
 def setting_name(path: str) -> str:
     return "" if path == CASE else short_name(path)
-
-
-def _columns(labels: list[str], room: float) -> int:
-    """Of a legend with the fewest rows that fits in so many characters."""
-    lengths = [max(map(len, label.split("\n"))) + HANDLE for label in labels]
-    for rows in range(1, len(labels)):
-        columns = math.ceil(len(labels) / rows)
-        if sum(map(max, np.array_split(lengths, columns))) <= room:
-            return columns
-    return 1
 
 
 def _geometric(positions: Array) -> bool:
