@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,12 +14,15 @@ from negfb_cli.rules.common.variables import Variable
 WORD = 8
 CACHE_LINE = 64
 
+# Whether weights change at once, at once but clipped, or after their changes have been summed.
+Changes = Literal["direct", "clipped", "summed"]
+
 
 @dataclass(frozen=True)
 class Layout:
     variables: tuple[tuple[str, Variable], ...]
     constants: tuple[tuple[str, int | None], ...]  # whole numbers are compiled in, so named here
-    summed: bool  # whether changes are collected before they are applied
+    changes: Changes
 
     def named(self, *roles: str) -> dict[str, Variable]:
         return {name: each for name, each in self.variables if each.role in roles}
@@ -63,9 +66,12 @@ class Layout:
         return offset // WORD
 
     def _rate(self, matrix: Variable) -> np.dtype[Any]:
-        if not self.summed:
-            return np.dtype("f8")
-        return record_type([("total", np.dtype(("f8", matrix.shape))), ("eta", np.dtype("f8"))])
+        number = np.dtype("f8")
+        if self.changes == "direct":
+            return number
+        if self.changes == "clipped":
+            return record_type([("clip", number), ("eta", number)])
+        return record_type([("total", np.dtype(("f8", matrix.shape))), ("eta", number)])
 
 
 def aligned_zeros(count: int, dtype: np.dtype[Any]) -> Array:

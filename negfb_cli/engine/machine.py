@@ -7,7 +7,8 @@ import numpy as np
 from negfb_cli.base.arrays import Array
 from negfb_cli.engine.feed import Block, mean_field_samples
 from negfb_cli.engine.layout import aligned_zeros
-from negfb_cli.engine.loop import RESPOND, Mode, compiled_loop
+from negfb_cli.engine.loop import RESPOND, compiled_loop
+from negfb_cli.engine.mode import Mode
 from negfb_cli.engine.plan import Stage
 
 NO_STOPS = np.empty(0, dtype=np.int64)
@@ -31,6 +32,8 @@ class Machine:
         rates, _, clip = stage.pacing
         self.record["base_rate"] = list(rates.values()) or 0
         self.record["clip"] = [clip.get(name, np.inf) for name in rates] if clip else np.inf
+        if clip and stage.layout.changes == "clipped":
+            self.record["rate"]["W"]["clip"] = clip["W"]
         self.record["weight_noise"] = stage.rule.weight_noise
 
     @property
@@ -73,8 +76,8 @@ def mean_updates(stage: Stage, nets: Array, factors: Array) -> dict[str, Array]:
     data = stage.input.seen
     exact = stage.rule.mean_field
     samples = mean_field_samples(data) if exact else data.sample(SAMPLES_FOR_MEAN_UPDATE)
-    mode = Mode(len(samples), same_samples=True, clipped=False, noisy=False)
-    averaging = replace(stage, mode=mode, layout=replace(stage.layout, summed=True))
+    mode = Mode(len(samples), same_samples=True)
+    averaging = replace(stage, mode=mode, layout=replace(stage.layout, changes="summed"))
     fresh = stage.layout.named("normal", "uniform").values()
     draws = np.zeros((1, sum(int(np.prod(each.shape)) for each in fresh)))
     after = np.empty_like(nets)

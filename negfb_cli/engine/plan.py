@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from negfb_cli.base import limits
 from negfb_cli.base.arrays import Array
 from negfb_cli.base.refusal import Refusal, dotted, under
 from negfb_cli.engine.layout import Layout
-from negfb_cli.engine.loop import Mode, panel_length
+from negfb_cli.engine.mode import Mode, choose_changes, choose_mode
 from negfb_cli.engine.rates import Rates, automatic, per_matrix
 from negfb_cli.inputs.input import Input, open_input
 from negfb_cli.metrics.metric import METRICS, Metric
@@ -185,33 +184,18 @@ def _stage(settings: RunSettings, phase: Phase, input: Input, probes: dict[str, 
             clip = auto.clip
             chosen["schedule.clip"] = _single(clip)
 
-    mode = _mode(settings, rule, input, clipped=clip is not None)
+    mode = choose_mode(rule, data, schedule, clipped=clip is not None)
     constants = tuple(
         (key, int(value) if isinstance(value, int) else None)
         for key, value in rule.constants(data).items()
     )
-    layout = Layout(tuple(variables.items()), constants, mode.summed)
+    layout = Layout(tuple(variables.items()), constants, choose_changes(rule, mode, learned))
     wanted = settings.record.metrics
     if wanted is None:
         wanted = [METRICS.find(name).model_construct() for name in rule.default_metrics(data)]
     metrics = _suitable(wanted, rule, input)
     pacing = Rates(rates, decay, clip)
     return Stage(phase, input, rule, pacing, decays_alone, layout, mode, metrics, probes, chosen)
-
-
-def _mode(settings: RunSettings, rule: Rule, input: Input, clipped: bool) -> Mode:
-    schedule, channels = settings.schedule, input.seen.channels
-    if schedule.mean_field and not rule.mean_field:
-        remedy = "use a large batch_size instead" if rule.batches else "remove this"
-        raise Refusal(f"{rule.name} has no exact mean update; {remedy}", "schedule.mean_field")
-    if schedule.batch_size > 1 and not rule.batches:
-        raise Refusal(f"{rule.name} runs sample by sample only; remove this", "schedule.batch_size")
-    if schedule.batch_size * channels > limits.BATCH_VALUES:
-        message = f"batch_size x channels is more than the limit of {limits.BATCH_VALUES:,}"
-        raise Refusal(message, "schedule.batch_size")
-    batch = channels if schedule.mean_field else schedule.batch_size
-    mode = Mode(batch, schedule.mean_field, clipped, noisy=rule.weight_noise > 0)
-    return mode._replace(panel=panel_length(rule, input.seen, mode))
 
 
 def _suitable(metrics: list[Metric], rule: Rule, input: Input) -> list[Metric]:

@@ -6,7 +6,10 @@ while the weights stay frozen. So one step serves every mode, provided that it c
 only through `hebb`, `hebb_row` and `nudge`, and only once it has finished reading them.
 """
 
+import math
+
 from negfb_cli.base.arrays import Array
+from negfb_cli.kernels.linear import dot
 from negfb_cli.kernels.marking import Fields, form_of, is_record, kernel
 
 
@@ -21,6 +24,29 @@ def _summed_hebb(
     W: Array, post: Array, pre: Array, rate: Fields, decay: float | None = None
 ) -> None:
     add_outer(rate.total, W, rate.eta, post, pre, decay)
+
+
+@form_of(hebb, when=lambda W, post, pre, rate, *decay: is_record(rate) and "clip" in rate.fields)
+def _clipped_hebb(
+    W: Array, post: Array, pre: Array, rate: Fields, decay: float | None = None
+) -> None:
+    squares = 0.0
+    if decay is None:
+        squares = dot(post, post) * dot(pre, pre)
+    else:
+        for i in range(W.shape[0]):
+            for j in range(W.shape[1]):
+                squares += (post[i] * pre[j] - decay * W[i, j]) ** 2
+    eta = rate.eta * shortening(rate.eta**2 * squares, rate.clip)
+    add_outer(W, W, eta, post, pre, decay)
+
+
+@kernel
+def shortening(squares: float, clip: float) -> float:
+    """The factor that brings a change, whose squares have this sum, to no more than `clip`."""
+    if squares <= clip * clip:
+        return 1.0
+    return clip / math.sqrt(squares) if squares < math.inf else math.nan
 
 
 @kernel

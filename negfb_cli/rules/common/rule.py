@@ -47,13 +47,15 @@ class Rule(Settings):
     batches: ClassVar[bool] = True
     mean_field: ClassVar[bool] = False  # true where the update is quadratic in x
     linear: ClassVar[bool] = True  # whether `filter` means anything
-    # True where W meets x only in matvec(W, x) and hebb(W, pre=x), and nothing else reads
-    # either: large networks then run on matrix products.
+    # True where a step has one matvec(W, x) and then one hebb(W, pre=x), and no other use of W or
+    # x. Large networks then run on matrix products, and clipping is cheap.
     feedforward: ClassVar[bool] = False
     suits: ClassVar[str | None] = None  # the kind of input on which automatic rates converge
     metrics: ClassVar[tuple[str, ...]] = ("output_eigenvalues", "weight_eigenvalues")
 
-    outputs: Size | None = Field(None, description="Default: as many as inputs")
+    outputs: Size | None = Field(
+        None, description="Default: as many as channels, where the rule leaves it open"
+    )
     init: dict[str, Start] | File = Field(
         {}, description="Per matrix, a matrix or a recipe; or a result file to continue from"
     )
