@@ -60,6 +60,10 @@ class FeedbackEigenvalues(MatrixSpectrum):
     axes = ("feedback_eigenvalue",)
     matrix = "V"
 
+    def error(self, value: Array, predicted: Array, initial: Array) -> float:
+        """It is I + V V^T that acts on the outputs, so that is what is judged."""
+        return super().error(1 + value, 1 + predicted, 1 + initial)
+
 
 class SubspaceError(Metric):
     """Distance between the projectors on F's k leading directions and C's, over sqrt k.
