@@ -1,10 +1,13 @@
 """The report of `reproduce`: one HTML page that needs no other file."""
 
 import base64
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
+
+from PIL import Image
 
 from negfb_cli.base.version import __version__
 from negfb_cli.report.claims import Finding
@@ -80,11 +83,7 @@ def _section(entry: Entry) -> str:
         for heading, text in facts.items()
         if text
     ]
-    images = [
-        f'<img alt="The figure of {name}" src="data:image/{path.suffix[1:]};base64,'
-        f'{base64.b64encode(path.read_bytes()).decode()}">'
-        for path in entry.pictures
-    ]
+    images = [f'<img alt="Figure of {name}" src="{_embedded(path)}">' for path in entry.pictures]
     claims = [
         [*map(escape, texts), _verdict("pass" if passed else "FAIL", passed)]
         for *texts, passed in entry.findings
@@ -92,6 +91,17 @@ def _section(entry: Entry) -> str:
     table = _table(["Claim", "Expected", "Measured", "Verdict"], claims) if claims else ""
     parts = [f"<h2>{name} {_score([entry])}</h2>", *paragraphs, *images, table]
     return f'<section id="{name}" class="claims">\n' + "\n".join(parts) + "\n</section>\n"
+
+
+def _embedded(path: Path) -> str:
+    """An animation goes in as WebP, which is a small share of the size of its GIF."""
+    kind, content = "png", path.read_bytes()
+    if path.suffix == ".gif":
+        with Image.open(path) as animation, io.BytesIO() as packed:
+            pace = animation.info.get("duration", 0)
+            animation.save(packed, "WEBP", save_all=True, duration=pace)
+            kind, content = "webp", packed.getvalue()
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
 def _score(entries: Sequence[Entry]) -> str:

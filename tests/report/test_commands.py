@@ -5,13 +5,16 @@ import os
 import re
 import signal
 import subprocess
+from urllib.request import urlopen
 
 import numpy as np
 import pytest
 import yaml
+from PIL import Image
 from support import COMMAND, negfb
 
 import negfb_cli
+from negfb_cli.report.page import Entry, page
 from negfb_cli.report.pool import in_parallel
 from negfb_cli.report.summary import print_summary
 
@@ -40,10 +43,10 @@ def test_figure_3_holds_and_a_broken_parameter_fails_its_claims(tmp_path):
     assert [claim["passed"] for claim in claims] == [True] * 4
     assert list(claims[0]) == ["experiment", "claim", "expected", "measured", "passed"]
     assert all((tmp_path / f"plumbley-fig3.{suffix}").exists() for suffix in ("h5", "png", "pdf"))
-    page = (tmp_path / "index.html").read_text()
-    assert "Plumbley 1996" in page
+    html = (tmp_path / "index.html").read_text()
+    assert "Plumbley 1996" in html
     assert all(
-        link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="(.*?)"', page)
+        link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="(.*?)"', html)
     )
 
     # W W^T then tends to 4 / 9, while the outputs keep their variances.
@@ -60,6 +63,14 @@ def test_figure_3_is_exact_in_the_mean_field(tmp_path):
     assert np.abs(curves["weight_eigenvalues"][:, -1] - [0.64, 0]).max() < 1e-9
 
 
+def test_an_animation_is_embedded_with_all_its_frames(tmp_path):
+    first, *rest = (Image.new("L", (8, 8), grey) for grey in (0, 100, 200))
+    first.save(tmp_path / "a.gif", append_images=rest, save_all=True, duration=40)
+    html = page([Entry("clips", pictures=[tmp_path / "a.gif"])], [])
+    with urlopen(re.search(r'src="(data:.*?)"', html)[1]) as embedded:
+        assert Image.open(embedded).n_frames == 3
+
+
 def test_one_experiments_failure_does_not_hide_the_others(tmp_path):
     specs = [
         written(tmp_path / "refused.yaml", rule={"name": "plumbley"}),
@@ -71,9 +82,9 @@ def test_one_experiments_failure_does_not_hide_the_others(tmp_path):
     verdicts = [(claim["experiment"], claim["passed"]) for claim in claims]
     assert verdicts == [("refused", False), ("wild", False), ("good", True)]
     assert "missing" in claims[0]["measured"]
-    page = (tmp_path / "out/index.html").read_text()
-    assert "<script>" not in page
-    assert "&lt;script&gt;" in page
+    html = (tmp_path / "out/index.html").read_text()
+    assert "<script>" not in html
+    assert "&lt;script&gt;" in html
 
 
 def test_a_worker_that_dies_loses_only_its_own_task():
