@@ -1,7 +1,7 @@
 """The rate, decay and clip of a phase: as stated, or by the one policy for automatic rates."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from negfb_cli.base.refusal import Refusal, suggestion
 from negfb_cli.inputs.statistics import Statistics
@@ -18,6 +18,15 @@ class Rates(NamedTuple):
     rates: dict[str, float]
     decay: Decay | None
     clip: dict[str, float] | None
+
+    def as_settings(self) -> dict[str, Any]:
+        """The keys of `schedule` that state the same."""
+        stated: dict[str, Any] = {"rate": single(self.rates)}
+        if self.decay:
+            stated["decay"] = self.decay.values()
+        if self.clip:
+            stated["clip"] = single(self.clip)
+        return stated
 
 
 def automatic(rule: Rule, data: Statistics, schedule: Schedule, steps: int) -> Rates:
@@ -54,6 +63,11 @@ def per_matrix(given: float | dict[str, float], names: list[str], key: str) -> d
     if missing := [name for name in names if name not in given]:
         raise Refusal(f"name every matrix; add {' and '.join(missing)}", key)
     return {name: given[name] for name in names}
+
+
+def single(values: dict[str, float]) -> float | dict[str, float]:
+    """As a spec would state them: one number, where there is one matrix."""
+    return next(iter(values.values())) if len(values) == 1 else values
 
 
 def _scaled(rates: dict[str, float], speed: float) -> dict[str, float]:

@@ -84,7 +84,7 @@ expect:
 figure:
   columns: 2
   panels:
-    # The rules of eq. 1 differ only inside the span of their rows, so their three curves coincide.
+    # The rules of eq. 1 differ only inside the span of their rows, so their curves all but coincide.
     - title: Distance to the principal subspace
       of: subspace_error
       case: [subspace, sga, sanger, foldiak]

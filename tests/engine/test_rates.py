@@ -55,6 +55,13 @@ def test_the_recorded_choice_gives_the_same_run():
     np.testing.assert_array_equal(values(stated, "final/W"), values(automatic, "final/W"))
 
 
+def test_a_choice_can_be_stated():
+    spec = spec_for({"name": "subspace", "init": {"W": {"kind": "normal"}}})
+    chosen = pacing(spec)
+    assert chosen.decay and chosen.clip
+    assert pacing(spec | {"schedule": spec["schedule"] | chosen.as_settings()}) == chosen
+
+
 def test_a_longer_run_gets_a_lower_rate_and_more_time():
     rate, longer = (pacing(SUBSPACE, {"schedule.steps": n}).rates["W"] for n in (10**6, 10**8))
     assert longer < rate < 100 * longer

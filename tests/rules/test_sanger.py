@@ -3,7 +3,9 @@ import re
 import numpy as np
 from contract import RuleContract
 from principal import spec_for
-from support import outcome, values
+from support import outcome, outcomes, values
+
+from negfb_cli.spec.yaml12 import parse
 
 
 class TestSanger(RuleContract):
@@ -26,5 +28,7 @@ def test_a_rate_too_high_for_the_input_diverges_and_the_suggested_one_does():
     assert "largest input variance is 20" in failed.cause
     assert np.isfinite(values(failed, "final/W")).all()
 
-    suggested = float(re.search(r"try rate: ([^,]+),", failed.cause)[1])
-    assert outcome(spec, {"schedule.rate": suggested}).verdict == "reached"
+    advice = re.search(r"try (rate: .*), or leave", failed.cause)[1]
+    suggested, _ = parse(f"{{{advice}}}", "advice")
+    again = outcomes(spec | {"repeats": 10, "schedule": spec["schedule"] | suggested})
+    assert all(values(run, "curves/subspace_error")[-1] < 0.15 for run in again)

@@ -22,7 +22,11 @@ class PrincipalRule(Rule):
 
     suits = "spectrum"
     mean_field = True
-    metrics = ("output_eigenvalues", "weight_eigenvalues", "subspace_error")
+    metrics: ClassVar[tuple[str, ...]] = (
+        "output_eigenvalues",
+        "weight_eigenvalues",
+        "subspace_error",
+    )
     ordered: ClassVar[bool] = False  # whether output i comes to carry component i
 
     def variables(self, data: Statistics) -> dict[str, Variable]:
