@@ -10,9 +10,9 @@ from pathlib import Path
 from negfb_cli.base import limits
 from negfb_cli.report.reference import Entry, Parameter, entries, parameters
 from negfb_cli.rules.common.rule import Rule
+from negfb_cli.spec.header import Header
 from negfb_cli.spec.record import Record
 from negfb_cli.spec.schedule import Schedule
-from negfb_cli.spec.spec import Header
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
 MARKED = re.compile(r"(<!-- table: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)

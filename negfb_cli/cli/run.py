@@ -35,7 +35,7 @@ def run(
 
     \b
     Example:
-      negfb run plumbley-fig3 --set rule.alpha=1.5 -o low-threshold.h5
+      negfb run plumbley-fig3 --set repeats=50 -o more-seeds.h5
     """
     from negfb_cli.batch.slurm import requeueing
 

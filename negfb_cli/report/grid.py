@@ -1,17 +1,16 @@
 """The points of a spec, each one case at one place in the sweep, and choosing among them."""
 
-import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from negfb_cli.base.refusal import Refusal, suggestion
 from negfb_cli.report.wording import setting
+from negfb_cli.spec.cases import read_cases
 from negfb_cli.spec.changes import SECTIONS, changed, lookup
+from negfb_cli.spec.header import Header
 from negfb_cli.spec.quantity import Quantity
-from negfb_cli.spec.spec import Header
-from negfb_cli.spec.sweep import Range, Swept
 
 CASE = "case"
 T = TypeVar("T")
@@ -50,18 +49,13 @@ def short_name(path: str) -> str:
 
 def points_of(header: Header) -> list[Point]:
     """In the order of the runs. Needs none of the spec's data files or plug-ins."""
-    return [Point(at, *parts) for at, parts in enumerate(_points(header))]
-
-
-def _points(header: Header) -> Iterator[tuple[str, dict[str, Any], dict[str, Any]]]:
     tree = {section: getattr(header, section) for section in SECTIONS}
-    for case in header.cases or [""]:
-        changes = dict(header.cases.get(case) or {})
-        sweep = header.sweep | Swept.model_validate({"sweep": changes.pop("sweep", None)}).sweep
-        base = changed(tree, changes)
-        axes = [each.as_list() if isinstance(each, Range) else each for each in sweep.values()]
-        for values in itertools.product(*axes):
-            yield case, dict(zip(sweep, values, strict=True)), base
+    points: list[Point] = []
+    for case in read_cases(header):
+        base = changed(tree, case.changes)
+        for swept in case.grid():
+            points.append(Point(len(points), case.name, swept, base))
+    return points
 
 
 def selected(points: list[Point], quantity: Quantity) -> list[Point]:

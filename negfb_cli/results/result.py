@@ -19,7 +19,8 @@ from negfb_cli.results.file import axes_of, damage_refused, open_result, unpadde
 from negfb_cli.results.store import Store
 from negfb_cli.results.stored import Form, forms_from_json
 from negfb_cli.spec.document import Document, parse_document
-from negfb_cli.spec.spec import Header, Spec, expand, read_header
+from negfb_cli.spec.header import Header, read_header
+from negfb_cli.spec.spec import Spec, expand
 
 
 def load(path: str | PathLike[str]) -> "Result":

@@ -10,9 +10,9 @@ from negfb_cli.inputs.settings import InputSettings
 from negfb_cli.inputs.source import SOURCES
 from negfb_cli.metrics.metric import METRICS
 from negfb_cli.rules.common.rule import RULES
+from negfb_cli.spec.header import Header
 from negfb_cli.spec.record import Record
 from negfb_cli.spec.schedule import Schedule
-from negfb_cli.spec.spec import Header
 
 Schema = dict[str, Any]
 
