@@ -2,7 +2,7 @@ description: EGHR unmixes two movie clips.
 citation: Isomura and Toyoizumi 2016, Scientific Reports 6
 setup: >-
   That EGHR separates mixed movie clips is published; the clips, the mixing and every parameter are
-  ours.
+  ours. Big Buck Bunny is (c) 2008 Blender Foundation, www.bigbuckbunny.org, CC BY 3.0.
 repeats: 10
 
 rule:

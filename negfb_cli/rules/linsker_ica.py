@@ -68,8 +68,9 @@ class LinskerIca(InfomaxRule):
         m = self.size(data)
         safe = 0.01 / (m + 2)
         pace = gradient_pace(data, safe, 0.03, 10 + m, drag=8)
-        # Q must keep up with W. Any clip would bias it, and it cannot run away.
-        return pace._replace(rates=pace.rates | {"Q": 10 * safe})
+        assert pace.sizes
+        # Q must keep up with W.
+        return pace._replace(rates=pace.rates | {"Q": 10 * safe}, sizes=pace.sizes | {"Q": m**0.5})
 
     def awkward(self, data: Statistics) -> str | None:
         if np.abs(1 - self.a / self.tau) ** self.iterations > LAG:
