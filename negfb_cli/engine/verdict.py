@@ -35,13 +35,13 @@ def judge(stage: Stage, states: Snapshots) -> Verdict:
         motion = "the weights are still drifting; give it more steps"
     elif not distance < RESTLESS:
         motion = "the weights do not come to rest; lower the rate"
-    cause = stage.rule.diagnose(stage.input.seen, stage.pacing.rates) or motion
+    known = stage.rule.diagnose(stage.input.seen, stage.pacing.rates)
     if not stage.expectations:
-        return Verdict("unpredicted", cause)
+        return Verdict("unpredicted", "; ".join(filter(None, [motion, known])))
     if motion:
-        return Verdict("moving", cause)
+        return Verdict("moving", known or motion)
     guess = "the rate may be too high to settle closer, or the run too short to leave a plateau"
-    return Verdict("elsewhere", cause or f"{' and '.join(missed)} missed the prediction; {guess}")
+    return Verdict("elsewhere", known or f"{' and '.join(missed)} missed the prediction; {guess}")
 
 
 def explain_divergence(plan: Plan, stage: Stage, step: int) -> Verdict:
