@@ -141,11 +141,6 @@ def check_width(sources: int, key: str = "") -> None:
         raise Refusal(f"{message}; use fewer", key)
 
 
-def listed(names: list[str], most: int = 6) -> str:
-    shown = names if len(names) <= most else [*names[: most - 2], "...", names[-1]]
-    return ", ".join(shown)
-
-
 @functools.lru_cache(maxsize=16)
 def _load(source: FileSource) -> Loaded:
     return source.load()

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from negfb_cli.base import wording
 from negfb_cli.base.arrays import Array
 from negfb_cli.base.refusal import Refusal
-from negfb_cli.report import wording
+from negfb_cli.report import phrases
 from negfb_cli.report.components import LEADING, SEED, padding
 from negfb_cli.report.grid import Point, selected, varying
 from negfb_cli.report.quantities import Measured, Reader, aligned
@@ -72,13 +73,13 @@ def _expected(claim: Claim) -> str:
             absolute = [] if claim.within is None else [wording.number(claim.within)]
             relative = [] if claim.relative is None else [f"{100 * claim.relative:g}%"]
             words = f"within {' + '.join(absolute + relative)} of"
-        parts.append(f"{words} {wording.operand(operand)}")
+        parts.append(f"{words} {phrases.operand(operand)}")
     seeds = "on each seed" if claim.seeds == "each" else f"as the {claim.seeds} of the seeds"
     if claim.share is not None:
         least, most = _shares(claim)
         share = f"at least {least:.0%}" if most == 1 else f"{least:.0%} to {most:.0%}"
         seeds = f"on {share} of the seeds"
-    return f"{wording.described(claim)} {' and '.join(parts)}, {seeds}"
+    return f"{phrases.described(claim)} {' and '.join(parts)}, {seeds}"
 
 
 def _shares(claim: Claim) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from negfb_cli.base.refusal import Refusal, suggestion
-from negfb_cli.report.wording import setting
+from negfb_cli.base.wording import setting
 from negfb_cli.spec.cases import read_cases
 from negfb_cli.spec.changes import SECTIONS, changed, lookup
 from negfb_cli.spec.header import Header

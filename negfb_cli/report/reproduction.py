@@ -8,6 +8,7 @@ from pathlib import Path
 
 from negfb_cli.base.files import replacing
 from negfb_cli.base.refusal import Refusal
+from negfb_cli.base.wording import counted
 from negfb_cli.batch.crew import available_cores
 from negfb_cli.batch.running import output_path, run_spec
 from negfb_cli.report.claims import Finding, check_claims, unexpected_divergences
@@ -18,7 +19,6 @@ from negfb_cli.report.page import Entry, page, score
 from negfb_cli.report.pool import in_parallel
 from negfb_cli.report.references import check_references
 from negfb_cli.report.summary import echo, finding_lines
-from negfb_cli.report.wording import counted
 from negfb_cli.results.result import Result
 from negfb_cli.spec.document import Document, parse_overrides, read_document
 from negfb_cli.spec.spec import expand

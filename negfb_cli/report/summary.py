@@ -10,9 +10,9 @@ from typing import Any
 import click
 import numpy as np
 
+from negfb_cli.base.wording import counted, listed, number, printable, setting
 from negfb_cli.report.claims import Finding
 from negfb_cli.report.overview import overview
-from negfb_cli.report.wording import counted, listed, number, printable, setting
 from negfb_cli.results.result import Result
 
 MOST_POINTS, MOST_CAUSES = 12, 6

@@ -11,10 +11,11 @@ from negfb_cli.base.arrays import Array, solved
 from negfb_cli.base.refusal import Refusal
 from negfb_cli.base.settings import Positive
 from negfb_cli.inputs.statistics import Statistics
-from negfb_cli.kernels.linear import factor, solve
+from negfb_cli.kernels.linear import solve
 from negfb_cli.kernels.marking import Fields
 from negfb_cli.kernels.plasticity import hebb, nudge
 from negfb_cli.rules.common.decorrelator import require_square
+from negfb_cli.rules.common.lateral import factor_lateral, lateral_matrix
 from negfb_cli.rules.common.rule import Pace, Rule
 from negfb_cli.rules.common.variables import Variable, scratch, weights
 
@@ -70,11 +71,7 @@ class LateralInhibition(Rule):
 
     @staticmethod
     def prepare(net: Fields, p: Fields) -> None:
-        for i in range(len(net.y)):
-            for j in range(len(net.y)):
-                net.loop[i, j] = net.L[i, j]
-            net.loop[i, i] += 1.0
-        factor(net.loop)
+        factor_lateral(net.L, 1.0, net.loop)
 
     @staticmethod
     def step(net: Fields, x: Array, p: Fields, rate: Fields) -> None:
@@ -84,8 +81,7 @@ class LateralInhibition(Rule):
             nudge(net.L, i, i, -p.beta if p.self_inhibiting else -(net.y[i] ** 2), rate.L)
 
     def filter(self, net: Fields) -> Array:
-        identity = np.eye(net.L.shape[-1])
-        return solved(identity + net.L, identity)
+        return solved(lateral_matrix(net.L, 1.0), np.eye(net.L.shape[-1]))
 
     def predict(self, data: Statistics) -> dict[str, Array | float]:
         equal = {"output_eigenvalues": np.full(data.channels, self.beta)}

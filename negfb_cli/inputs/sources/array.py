@@ -12,12 +12,13 @@ from negfb_cli.base.arrays import Array
 from negfb_cli.base.progress import progress
 from negfb_cli.base.refusal import Refusal, suggestion, under
 from negfb_cli.base.settings import Count, Index, Settings
+from negfb_cli.base.wording import listed
 from negfb_cli.inputs.files import limits
 from negfb_cli.inputs.files.arrays import TableFile
 from negfb_cli.inputs.files.cache import content_key, decoded, remembered
 from negfb_cli.inputs.files.grid import Grid
 from negfb_cli.inputs.files.recording import Medium, Recording, Table
-from negfb_cli.inputs.recorded import FileSource, Loaded, check_width, listed
+from negfb_cli.inputs.recorded import FileSource, Loaded, check_width
 
 
 class Span(Settings):

@@ -14,12 +14,13 @@ from negfb_cli.base.paths import Files
 from negfb_cli.base.progress import progress
 from negfb_cli.base.refusal import Refusal
 from negfb_cli.base.settings import Count
+from negfb_cli.base.wording import listed
 from negfb_cli.inputs.files import limits
 from negfb_cli.inputs.files.cache import decoded
 from negfb_cli.inputs.files.patches import Patches
 from negfb_cli.inputs.files.pictures import Size, frames, header, is_video, shrunk
 from negfb_cli.inputs.files.recording import Medium, Recording, Table
-from negfb_cli.inputs.recorded import FileSource, Loaded, check_width, listed
+from negfb_cli.inputs.recorded import FileSource, Loaded, check_width
 
 
 class Images(FileSource):

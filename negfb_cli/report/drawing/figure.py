@@ -14,12 +14,12 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from negfb_cli.base.files import replacing
 from negfb_cli.base.refusal import Refusal
+from negfb_cli.base.wording import printable
 from negfb_cli.report.drawing import comparisons, distributions, histories, maps, pictures, style
 from negfb_cli.report.drawing.defaults import default_figure
 from negfb_cli.report.drawing.finishing import add_legend, set_axes
 from negfb_cli.report.drawing.sheet import Sheet
 from negfb_cli.report.quantities import Reader
-from negfb_cli.report.wording import printable
 from negfb_cli.results.result import Result
 from negfb_cli.spec.figure import Figure, Kind, Panel
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from negfb_cli.base.arrays import Array
-from negfb_cli.report import wording
+from negfb_cli.report import phrases
 from negfb_cli.report.components import LEADING, over_seeds, subscript
 from negfb_cli.report.drawing import style
 from negfb_cli.report.drawing.sheet import Sheet, axis_name, drawable
@@ -62,7 +62,7 @@ def named_quantities(sheet: Sheet) -> Iterator[tuple[str, Quantity]]:
     plain = [axis_name(each) for each in quantities]
     for name, quantity in zip(plain, quantities, strict=True):
         if plain.count(name) > 1:
-            name = wording.described(quantity)
+            name = phrases.described(quantity)
         yield name if len(quantities) > 1 else "", quantity
 
 

@@ -11,10 +11,11 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
+from negfb_cli.base import wording
 from negfb_cli.base.arrays import Array
 from negfb_cli.base.refusal import Refusal
 from negfb_cli.metrics.metric import METRICS
-from negfb_cli.report import wording
+from negfb_cli.report import phrases
 from negfb_cli.report.drawing import style
 from negfb_cli.report.grid import CASE, Point, selected, short_name, thinned, varying
 from negfb_cli.report.quantities import Measured, Reader
@@ -139,7 +140,7 @@ def axis_name(quantity: Quantity) -> str:
     """A quantity's label, or its name with the metric's unit."""
     if quantity.label:
         return quantity.label
-    name, unit = wording.subject(quantity).replace("_", " ").replace("amari", "Amari"), ""
+    name, unit = phrases.subject(quantity).replace("_", " ").replace("amari", "Amari"), ""
     with suppress(Refusal):  # not a metric
         unit = METRICS.find((quantity.of or "").partition("_on_")[0]).unit
     counts = any(not isinstance(each, str) for each in quantity.reduce or [])

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from negfb_cli.base.refusal import Refusal
+from negfb_cli.base.wording import listed
 from negfb_cli.report.export.folder import Folder
 from negfb_cli.report.export.signals import write_signals
 from negfb_cli.report.export.tables import write_curves, write_runs
 from negfb_cli.report.playback import data_files, playback, unchanged_spec
-from negfb_cli.report.wording import listed
 from negfb_cli.results.result import Result
 
 USABLE = ("done", "partial")
