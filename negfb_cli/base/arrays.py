@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+CACHE_LINE = 64
 
 
 class Labelled(NamedTuple):
@@ -13,6 +14,13 @@ class Labelled(NamedTuple):
 
     values: Array
     axes: tuple[str, ...]
+
+
+def aligned_empty(count: int) -> Array:
+    """Vector loads that straddle cache lines cost double, and NumPy aligns to less."""
+    memory = np.empty(count + CACHE_LINE // 8)
+    start = -memory.ctypes.data % CACHE_LINE // 8
+    return memory[start : start + count]
 
 
 def padded(values: Array, length: int) -> Array:

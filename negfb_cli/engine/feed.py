@@ -8,9 +8,10 @@ import numpy as np
 from negfb_cli.base.arrays import Array
 from negfb_cli.engine.plan import Plan
 from negfb_cli.inputs.statistics import Statistics
-from negfb_cli.kernels.random import Stream
+from negfb_cli.kernels.random.stream import Stream
 
 BLOCK_VALUES = 2**16  # small enough to stay in cache, large enough to hide Python's overhead
+LONGEST_BLOCK = 8  # times that
 
 # Once it has freed a large array, glibc stops handing each block's memory back to the system.
 np.empty(32 * BLOCK_VALUES)
@@ -45,7 +46,9 @@ class Feed:
             learned = layout.named("weights").values()
             self.drawn.append(("weights", "normal", sum(math.prod(w.shape) for w in learned)))
         width = mode.batch * self.stage.input.seen.channels + sum(size for *_, size in self.drawn)
-        self.length = max(1, BLOCK_VALUES // max(1, width))
+        # A large state is copied and checked once a block, so its blocks are longer.
+        values = BLOCK_VALUES * min(LONGEST_BLOCK, 1 + layout.net.itemsize // 2**17)
+        self.length = min(BLOCK_VALUES, max(1, values // max(1, width)))
         if mode.panel and mode.batch == 1:
             self.length += -self.length % mode.panel
         self._last: tuple[int, Block] | None = None

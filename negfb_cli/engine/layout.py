@@ -8,11 +8,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from negfb_cli.base.arrays import Array
+from negfb_cli.base.arrays import CACHE_LINE, Array, aligned_empty
 from negfb_cli.rules.common.variables import Variable
 
 WORD = 8
-CACHE_LINE = 64
 
 # Whether weights change at once, at once but clipped, or after their changes have been summed.
 Changes = Literal["direct", "clipped", "summed"]
@@ -74,12 +73,11 @@ class Layout:
         return record_type([("total", np.dtype(("f8", matrix.shape))), ("eta", number)])
 
 
-def aligned_zeros(count: int, dtype: np.dtype[Any]) -> Array:
-    """Vector loads that straddle cache lines cost double, and NumPy aligns to less."""
-    size = count * dtype.itemsize
-    memory = np.zeros(size + CACHE_LINE, dtype=np.uint8)
-    start = -memory.ctypes.data % CACHE_LINE
-    return memory[start : start + size].view(dtype)
+def aligned_record(dtype: np.dtype[Any]) -> Array:
+    """One record of zeros."""
+    words = aligned_empty(dtype.itemsize // WORD)
+    words[:] = 0
+    return words.view(dtype)
 
 
 def record_type(fields: Iterable[tuple[str, np.dtype[Any]]]) -> np.dtype[Any]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.engine.feed import Block, mean_field_samples
-from negfb_cli.engine.layout import aligned_zeros
+from negfb_cli.engine.layout import aligned_record
 from negfb_cli.engine.loop import RESPOND, compiled_loop
 from negfb_cli.engine.mode import Mode
 from negfb_cli.engine.plan import Stage
@@ -23,7 +23,7 @@ class Machine:
     def __init__(self, stage: Stage, net: Array) -> None:
         self.layout = stage.layout
         self.loop = compiled_loop(type(stage.rule), stage.layout, stage.mode)
-        self.record = aligned_zeros(1, stage.layout.dtype)
+        self.record = aligned_record(stage.layout.dtype)
         self.words = self.record.view("f8")[: stage.layout.net.itemsize // 8]
         self.words[:] = net.view("f8")
         self.constants = np.zeros(1, stage.layout.p)

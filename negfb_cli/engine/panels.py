@@ -4,7 +4,7 @@ import numpy as np
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.engine.feed import Block
-from negfb_cli.engine.layout import aligned_zeros, record_type
+from negfb_cli.engine.layout import aligned_record, record_type
 from negfb_cli.engine.loop import APPLY, RESPOND
 from negfb_cli.engine.machine import NO_STOPS, Machine
 from negfb_cli.engine.plan import Stage
@@ -16,7 +16,7 @@ class PanelMachine(Machine):
         super().__init__(stage, net)
         self.W = self.net["W"][0]
         fields = panel_fields(stage.mode.panel, len(self.W), online=stage.mode.batch == 1)
-        self.panels = aligned_zeros(1, record_type(fields.items()))
+        self.panels = aligned_record(record_type(fields.items()))
         self.panel = self.panels[0]
         self.no_copies = np.empty((0, len(self.words)))
 

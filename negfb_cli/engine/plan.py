@@ -13,7 +13,7 @@ from negfb_cli.base.arrays import Array
 from negfb_cli.base.refusal import Refusal, dotted, under
 from negfb_cli.engine.layout import Layout
 from negfb_cli.engine.mode import Mode, choose_changes, choose_mode
-from negfb_cli.engine.rates import Rates, automatic, per_matrix
+from negfb_cli.engine.rates import Rates, automatic, per_matrix, single
 from negfb_cli.inputs.input import Input, open_input
 from negfb_cli.metrics.metric import METRICS, Metric
 from negfb_cli.rules.common.rule import Rule
@@ -176,13 +176,13 @@ def _stage(settings: RunSettings, phase: Phase, input: Input, probes: dict[str, 
     elif learned:
         auto = automatic(rule, data, schedule, phase.steps * schedule.cycles)
         rates = auto.rates
-        chosen["schedule.rate"] = _single(rates)
+        chosen["schedule.rate"] = single(rates)
         if decay is None and auto.decay is not None:
             decay, decays_alone = auto.decay, schedule.cycles == 1
             chosen["schedule.decay"] = decay.values()
         if clip is None and auto.clip is not None:
             clip = auto.clip
-            chosen["schedule.clip"] = _single(clip)
+            chosen["schedule.clip"] = single(clip)
 
     mode = choose_mode(rule, data, schedule, clipped=clip is not None)
     constants = tuple(
@@ -200,10 +200,6 @@ def _stage(settings: RunSettings, phase: Phase, input: Input, probes: dict[str, 
 
 def _suitable(metrics: list[Metric], rule: Rule, input: Input) -> list[Metric]:
     return [metric for metric in metrics if metric.unsuitable(rule, input) is None]
-
-
-def _single(values: dict[str, float]) -> float | dict[str, float]:
-    return next(iter(values.values())) if len(values) == 1 else values
 
 
 @contextmanager

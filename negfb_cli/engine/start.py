@@ -7,7 +7,7 @@ import numpy as np
 from negfb_cli.base.arrays import Array
 from negfb_cli.base.refusal import Refusal, suggestion, under
 from negfb_cli.engine.plan import Stage
-from negfb_cli.kernels.random import Stream
+from negfb_cli.kernels.random.stream import Stream
 from negfb_cli.rules.common.start import starting_value
 from negfb_cli.spec.spec import Run
 

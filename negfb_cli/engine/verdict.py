@@ -53,8 +53,8 @@ def explain_divergence(plan: Plan, stage: Stage, step: int) -> Verdict:
             safe = automatic(
                 stage.rule, stage.input.seen, plan.settings.schedule, stage.phase.steps
             )
-            rate = safe.rates if len(safe.rates) > 1 else next(iter(safe.rates.values()))
-            cause += f"; try rate: {to_text(rate, inline=True)}, or leave the rate out"
+            advice = to_text(safe.as_settings(), inline=True)[1:-1]
+            cause += f"; try {advice}, or leave the rate out"
     return Verdict("diverged", cause)
 
 

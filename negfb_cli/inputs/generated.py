@@ -6,7 +6,7 @@ import numpy as np
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.inputs.source import Sampler, Signal
-from negfb_cli.kernels.random import Stream
+from negfb_cli.kernels.random.stream import Stream
 
 
 class Generated(Signal):

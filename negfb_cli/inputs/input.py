@@ -15,7 +15,7 @@ from negfb_cli.inputs.settings import InputSettings
 from negfb_cli.inputs.source import Sampler, Signal, Source
 from negfb_cli.inputs.stack import open_sources
 from negfb_cli.inputs.statistics import Statistics
-from negfb_cli.kernels.random import Stream
+from negfb_cli.kernels.random.stream import Stream
 
 
 @dataclass(frozen=True, eq=False)

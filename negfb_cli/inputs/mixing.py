@@ -11,7 +11,7 @@ from negfb_cli.base.arrays import Array, orthonormal
 from negfb_cli.base.refusal import Refusal
 from negfb_cli.base.settings import Count, Index, Number, Settings
 from negfb_cli.inputs.matrix import Matrix, read_matrix
-from negfb_cli.kernels.random import Stream
+from negfb_cli.kernels.random.stream import Stream
 
 
 class RandomMixing(Settings):

@@ -16,7 +16,7 @@ from negfb_cli.inputs.files.moments import moments
 from negfb_cli.inputs.files.recording import Joined, Recording
 from negfb_cli.inputs.source import Sampler, Signal, Source
 from negfb_cli.inputs.variances import Variances, variance_list
-from negfb_cli.kernels.random import Stream
+from negfb_cli.kernels.random.stream import Stream
 
 NARROW = 5
 

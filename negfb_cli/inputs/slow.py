@@ -7,7 +7,7 @@ import numpy as np
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.kernels.native import Native
-from negfb_cli.kernels.random import Stream
+from negfb_cli.kernels.random.stream import Stream
 
 REPLAYED_VALUES = 2**16
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from negfb_cli.base.arrays import Array
 from negfb_cli.base.catalogue import Catalogue
 from negfb_cli.base.settings import Settings
-from negfb_cli.kernels.random import Stream
+from negfb_cli.kernels.random.stream import Stream
 
 # (start, count) -> samples `start` to `start + count`, a row each, as a C-contiguous float64
 # array. A sample depends only on its position, never on how the calls were cut or ordered.

@@ -9,7 +9,7 @@ from negfb_cli.base.refusal import dotted, under
 from negfb_cli.inputs.files.recording import Recording
 from negfb_cli.inputs.recorded import FileSource, Recorded, check_width, open_together
 from negfb_cli.inputs.source import Sampler, Signal, Source
-from negfb_cli.kernels.random import Stream
+from negfb_cli.kernels.random.stream import Stream
 
 
 def open_sources(sources: list[Source]) -> Signal:

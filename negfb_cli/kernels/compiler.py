@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -55,14 +56,15 @@ def _register(general: Callable[..., Any]) -> None:
 
 def _vector_form(general: Callable[..., Any], types: list[Any]) -> Callable[..., None] | None:
     """A faster form, if there is one, all matrices have known shapes and all rows are dense."""
+    emit, most = VECTOR_FORMS.get(general, (None, 0))
     for kind in types:
         if is_record(kind) or isinstance(kind, numba.types.Optional):
             return None
         if isinstance(kind, numba.types.Array):
-            shaped = isinstance(kind, numba.types.NestedArray)
+            shaped = isinstance(kind, numba.types.NestedArray) and math.prod(kind.shape) <= most
             if kind.layout != "C" or kind.dtype != numba.float64 or not (shaped or kind.ndim == 1):
                 return None
-    return VECTOR_FORMS.get(general)
+    return emit
 
 
 def _entry(function: Callable[..., None], signature: tuple[Any, ...]) -> tuple[Any, list[Any]]:

@@ -9,6 +9,7 @@ import functools
 import hashlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,8 @@ class Native:
     def _load(self, signature: tuple[Parameter, ...]) -> Callable[..., None]:
         from negfb_cli.kernels import machine_code
 
-        name = digest(list(_ingredients(self.function, set())), signature, machine_code.host())
+        ingredients = list(_ingredients(self.function, set()))
+        name = digest(ingredients, signature, _compiler_digest(), machine_code.host())
         path = cache_path(f"kernels/{name}")
         code = _read(path)
         if code is None:
@@ -89,22 +91,30 @@ def _write(path: Path, code: bytes) -> None:
 
 
 def _ingredients(value: Any, seen: set[Any]) -> Iterator[object]:
-    """The source files and constants that a kernel's machine code depends on."""
+    """The code and constants that a kernel's machine code depends on."""
+    value = getattr(value, "py_func", value)  # of a helper that Numba has compiled
     if isinstance(value, np.ndarray):
         yield value.tobytes()
-    elif isinstance(value, int | float | tuple | np.generic):
+    elif isinstance(value, int | float | str | np.generic):
         yield value
-    elif callable(value) and value in FORMS and value not in seen:
-        if not seen:
-            yield _compiler_digest()
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _ingredients(item, seen)
+    elif isinstance(value, FunctionType) and value not in seen:
         seen.add(value)
-        for form in FORMS[value]:
-            body: Any = form.body
-            yield body.__qualname__, body.__defaults__, _source_digest(body.__code__)
-            named = [body.__globals__.get(name) for name in body.__code__.co_names]
-            enclosed = [cell.cell_contents for cell in body.__closure__ or ()]
-            for used in named + enclosed:
-                yield from _ingredients(used, seen)
+        bodies: list[Any] = [form.body for form in FORMS.get(value, [])] or [value]
+        for body in bodies:
+            yield body.__qualname__, _source_digest(body.__code__)
+            yield from _ingredients((body.__defaults__, *_used_by(body)), seen)
+
+
+def _used_by(function: FunctionType) -> Iterator[object]:
+    names = function.__code__.co_names
+    for value in map(function.__globals__.get, names):
+        yield value
+        if isinstance(value, ModuleType):
+            yield from map(vars(value).get, names)
+    yield from (cell.cell_contents for cell in function.__closure__ or ())
 
 
 def _source_digest(code: Any) -> object:
@@ -115,4 +125,4 @@ def _source_digest(code: Any) -> object:
 
 @functools.cache
 def _compiler_digest() -> list[str]:
-    return [file_digest(file) for file in sorted(Path(__file__).parent.glob("*.py"))]
+    return [file_digest(file) for file in sorted(Path(__file__).parent.rglob("*.py"))]

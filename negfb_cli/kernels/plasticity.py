@@ -16,7 +16,7 @@ from negfb_cli.kernels.marking import Fields, form_of, is_record, kernel
 @kernel
 def hebb(W: Array, post: Array, pre: Array, rate: Fields, decay: float | None = None) -> None:
     """dW = rate (post pre^T - decay W)"""
-    add_outer(W, W, rate, post, pre, decay)
+    add_outer(W, None, rate, post, pre, decay)
 
 
 @form_of(hebb, when=lambda W, post, pre, rate, *decay: is_record(rate))
@@ -38,7 +38,7 @@ def _clipped_hebb(
             for j in range(W.shape[1]):
                 squares += (post[i] * pre[j] - decay * W[i, j]) ** 2
     eta = rate.eta * shortening(rate.eta**2 * squares, rate.clip)
-    add_outer(W, W, eta, post, pre, decay)
+    add_outer(W, None, eta, post, pre, decay)
 
 
 @kernel
@@ -54,14 +54,14 @@ def hebb_row(
     W: Array, i: int, post: float, pre: Array, rate: Fields, decay: float | None = None
 ) -> None:
     """dW[i] = rate (post pre - decay W[i])"""
-    _add_row(W[i], W[i], rate, post, pre, decay)
+    _add_row(W, None, i, rate, post, pre, decay)
 
 
 @form_of(hebb_row, when=lambda W, i, post, pre, rate, *decay: is_record(rate))
 def _summed_hebb_row(
     W: Array, i: int, post: float, pre: Array, rate: Fields, decay: float | None = None
 ) -> None:
-    _add_row(rate.total[i], W[i], rate.eta, post, pre, decay)
+    _add_row(rate.total, W, i, rate.eta, post, pre, decay)
 
 
 @kernel
@@ -77,18 +77,20 @@ def _summed_nudge(W: Array, i: int, j: int, change: float, rate: Fields) -> None
 
 @kernel
 def add_outer(
-    target: Array, W: Array, eta: float, post: Array, pre: Array, decay: float | None
+    target: Array, W: Array | None, eta: float, post: Array, pre: Array, decay: float | None
 ) -> None:
-    """target += eta (post pre^T - decay W)"""
-    for i in range(W.shape[0]):
-        _add_row(target[i], W[i], eta, post[i], pre, decay)
+    """target += eta (post pre^T - decay W). W is None where it is the target itself."""
+    for i in range(target.shape[0]):
+        _add_row(target, W, i, eta, post[i], pre, decay)
 
 
 @kernel
 def _add_row(
-    target: Array, row: Array, eta: float, post: float, pre: Array, decay: float | None
+    target: Array, W: Array | None, i: int, eta: float, post: float, pre: Array, decay: float | None
 ) -> None:
+    # Given one matrix under two names, the compiler would not dare to vectorise this.
     gain = eta * post
-    for j in range(len(row)):
-        kept = target[j] if decay is None else target[j] - eta * decay * row[j]
-        target[j] = kept + gain * pre[j]
+    for j in range(target.shape[1]):
+        weight = target[i, j] if W is None else W[i, j]
+        kept = target[i, j] if decay is None else target[i, j] - eta * decay * weight
+        target[i, j] = kept + gain * pre[j]

@@ -4,6 +4,7 @@ LLVM vectorises the plain loops one row at a time. These keep several rows' sums
 are tested against the plain forms. Vectors are given as matrices of one row.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 
 from negfb_cli.kernels import linear, plasticity
@@ -11,6 +12,7 @@ from negfb_cli.kernels.vector_code import Memory, Position, Total, Value, repeat
 
 LANES = 8
 STRIP = 128  # columns whose values fit in registers
+CACHED_VALUES = 2**14  # a larger matrix streams from a slower cache, best one row at a time
 SCALAR = 4  # rows no longer than this are quicker without vectors
 
 Span = tuple[Position, int]  # a start and a length
@@ -52,21 +54,25 @@ def vecmat(y: Memory, A: Memory, out: Memory) -> None:
 
 
 def add_outer(
-    target: Memory, W: Memory, eta: Value, post: Memory, pre: Memory, decay: Value | None
+    target: Memory, W: Memory | None, eta: Value, post: Memory, pre: Memory, decay: Value | None
 ) -> None:
-    for j, width in _strips(W):
+    for j, width in _strips(target):
         values = pre[0, j, width] * eta
-        for i in repeat(W.builder, W.rows):
+        for i in repeat(target.builder, target.rows):
             kept = target[i, j, width]
             if decay is not None:
-                kept = kept - (eta * decay) * W[i, j, width]
+                kept = kept - (eta * decay) * (W or target)[i, j, width]
             target[i, j] = kept + post[0, i] * values
 
 
-def _strips(A: Memory) -> Iterable[Span]:
+def _strips(A: Memory) -> Iterator[Span]:
     if A.columns <= SCALAR:
-        return [(j, 1) for j in range(A.columns)]
-    return tiles(A.builder, A.columns, STRIP, unrolled=1)
+        yield from ((j, 1) for j in range(A.columns))
+        return
+    ragged = A.columns % LANES if A.columns > 4 * LANES else 0
+    yield from tiles(A.builder, A.columns - ragged, STRIP, unrolled=1)
+    if ragged:
+        yield A.columns - ragged, ragged
 
 
 def identity_plus_gram(V: Memory, out: Memory) -> None:
@@ -186,11 +192,12 @@ def _blocks_backwards(A: Memory) -> Iterator[Span]:
     yield 0, _lead(A)
 
 
-VECTOR_FORMS: dict[Callable[..., None], Callable[..., None]] = {
-    linear.matvec: matvec,
-    linear.vecmat: vecmat,
-    linear.identity_plus_gram: identity_plus_gram,
-    linear.factor: factor,
-    linear.solve: solve,
-    plasticity.add_outer: add_outer,
+# Each primitive's vector form, and the most values that a matrix may have for it to be quicker.
+VECTOR_FORMS: dict[Callable[..., None], tuple[Callable[..., None], float]] = {
+    linear.matvec: (matvec, CACHED_VALUES),
+    linear.vecmat: (vecmat, math.inf),
+    plasticity.add_outer: (add_outer, CACHED_VALUES),
+    linear.identity_plus_gram: (identity_plus_gram, math.inf),
+    linear.factor: (factor, math.inf),
+    linear.solve: (solve, math.inf),
 }

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 
 from negfb_cli.inputs.sources.bars import Bars
-from negfb_cli.kernels.random import Stream
+from negfb_cli.kernels.random.stream import Stream
 
 
 def test_moments_equal_a_sum_over_every_picture():

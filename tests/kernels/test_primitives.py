@@ -26,7 +26,7 @@ def random_record(m, n):
 
 
 @pytest.mark.parametrize("compiled", [False, True])
-@pytest.mark.parametrize(("m", "n"), [(1, 1), (3, 4), (7, 5), (16, 64), (27, 261)])
+@pytest.mark.parametrize(("m", "n"), [(1, 1), (3, 4), (7, 5), (16, 64), (27, 261), (20, 900)])
 def test_primitives_match_numpy(m, n, compiled):
     records = random_record(m, n)
     W, V, x = (records[name][0].copy() for name in "WVx")

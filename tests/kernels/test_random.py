@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from negfb_cli.kernels.random import Stream, natural_deviation
+from negfb_cli.kernels.random.stream import Stream, natural_deviation
 
 COUNT = 2_000_000
 
@@ -26,6 +26,17 @@ def test_draws_follow_the_density_into_its_tails(exponent):
     edges = stats.gennorm(exponent).ppf(levels) / natural_deviation(exponent)
     counts = np.histogram(draws, edges)[0]
     assert stats.chisquare(counts, COUNT * np.diff(levels)).pvalue > 1e-3
+
+
+def test_series_are_exact_to_rounding():
+    stream = Stream((1,))
+    u = stream.signed_uniform(0, 100 * 512, np.ones(1)).reshape(100, 2, 256)
+    exponential = -np.log(np.abs(u))
+    laplace = stream.generalized_gaussian(0, u.size, np.full(1, np.sqrt(2)), 1).reshape(u.shape)
+    np.testing.assert_allclose(laplace, np.sign(u) * exponential, rtol=2e-15)
+    radius, angle = np.sign(u[:, 0]) * np.sqrt(2 * exponential[:, 0]), u[:, 1] * np.pi / 2
+    normal = np.stack([radius * np.sin(angle), radius * np.cos(angle)], axis=1)
+    np.testing.assert_allclose(stream.normal(0, u.size).ravel(), normal.ravel(), 0, atol=5e-15)
 
 
 def test_any_stretch_can_be_drawn_alone():

@@ -31,4 +31,4 @@ def test_a_rate_too_high_for_the_input_diverges_and_the_suggested_one_does():
     advice = re.search(r"try (rate: .*), or leave", failed.cause)[1]
     suggested, _ = parse(f"{{{advice}}}", "advice")
     again = outcomes(spec | {"repeats": 10, "schedule": spec["schedule"] | suggested})
-    assert all(values(run, "curves/subspace_error")[-1] < 0.15 for run in again)
+    assert all(run.verdict == "reached" for run in again)

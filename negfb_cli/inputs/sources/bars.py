@@ -12,7 +12,7 @@ from negfb_cli.base.settings import Count, Positive
 from negfb_cli.inputs.generated import Generated
 from negfb_cli.inputs.source import Sampler, Signal, Source
 from negfb_cli.inputs.statistics import Statistics
-from negfb_cli.kernels.random import Stream
+from negfb_cli.kernels.random.stream import Stream
 
 
 class Bars(Source):

@@ -15,7 +15,7 @@ from negfb_cli.inputs.generated import Generated
 from negfb_cli.inputs.slow import SlowGaussian, lag_correlation
 from negfb_cli.inputs.source import Sampler, Signal, Source
 from negfb_cli.inputs.variances import Variances, variance_list
-from negfb_cli.kernels.random import Stream, natural_deviation
+from negfb_cli.kernels.random.stream import Stream, natural_deviation
 
 
 class Independent(Source):
@@ -127,7 +127,7 @@ class Uniform(Independent):
         return -1.2
 
     def draw(self, stream: Stream, start: int, count: int, deviations: Array) -> Array:
-        return stream.centred_uniform(start, count, math.sqrt(12) * deviations)
+        return stream.signed_uniform(start, count, math.sqrt(3) * deviations)
 
     def from_normal(self, normal: Array) -> Array:
         return np.asarray(np.copysign(1 - _both_tails(normal), normal) * math.sqrt(3))

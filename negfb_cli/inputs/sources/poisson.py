@@ -14,7 +14,7 @@ from negfb_cli.inputs.generated import Generated
 from negfb_cli.inputs.source import Sampler, Signal
 from negfb_cli.inputs.spikes import SpikeSource
 from negfb_cli.kernels.native import Native
-from negfb_cli.kernels.random import Stream
+from negfb_cli.kernels.random.stream import Stream
 
 
 class Sine(Settings):

@@ -1,0 +1,71 @@
+"""Uniform, Laplace and normal numbers, by formulas that the compiler can vectorise.
+
+The C library's log, sine and cosine take one value at a time, so series that are exact to rounding
+stand in for them. These draws take under half the ziggurat's time.
+"""
+
+import math
+
+import numpy as np
+
+from negfb_cli.base.arrays import Array
+from negfb_cli.kernels.marking import kernel
+from negfb_cli.kernels.random.bits import signed_unit, unit, word
+
+# Coefficients of even powers, the highest first: of 2 atanh(s) / s, sin(a) / a and cos(a).
+# As tuples, whose length is compiled in.
+ATANH = tuple(2 / (2 * k + 1) for k in range(10))[::-1]
+SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(11))[::-1]
+COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(11))[::-1]
+ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+
+
+@kernel
+def draw_uniform(state: np.uint64, out: Array) -> None:
+    for i in range(len(out)):
+        out[i] = unit(word(state, i))
+
+
+@kernel
+def draw_signed_uniform(state: np.uint64, out: Array) -> None:
+    for i in range(len(out)):
+        out[i] = signed_unit(word(state, i))
+
+
+@kernel
+def draw_laplace(state: np.uint64, out: Array) -> None:
+    """Of the density exp(-|x|)."""
+    draw_signed_uniform(state, out)
+    for i in range(len(out)):
+        out[i] = math.copysign(_log(abs(out[i])), out[i])
+
+
+@kernel
+def draw_normal(state: np.uint64, out: Array) -> None:
+    """Of the density exp(-x^2), by Box and Muller's method: a signed radius, and half a turn."""
+    draw_signed_uniform(state, out)
+    first, second = out[: len(out) // 2], out[len(out) // 2 :]
+    for i in range(len(first)):
+        first[i] = math.copysign(math.sqrt(-_log(abs(first[i]))), first[i])
+    for i in range(len(first)):
+        radius, angle = first[i], second[i] * (math.pi / 2)
+        first[i] = radius * angle * _series(SINE, angle * angle)
+        second[i] = radius * _series(COSINE, angle * angle)
+
+
+@kernel
+def _log(x: float) -> float:
+    """Of x = 2^power m, where m is within a factor sqrt(2) of 1."""
+    bits = np.float64(x).view(np.int64)
+    power = (bits - ROOT_HALF_BITS) >> 52
+    m = np.int64(bits - (power << 52)).view(np.float64)
+    s = (m - 1) / (m + 1)
+    return float(power * math.log(2) + s * _series(ATANH, s * s))
+
+
+@kernel
+def _series(coefficients: tuple[float, ...], square: float) -> float:
+    total = 0.0
+    for coefficient in coefficients:
+        total = total * square + coefficient
+    return total
