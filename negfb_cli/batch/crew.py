@@ -46,9 +46,10 @@ class _Crew:
     def __init__(self, worker: Worker, indices: list[int], jobs: int) -> None:
         self.worker, self.indices = worker, indices
         self.jobs = min(jobs, len(indices))
-        self.helpers: list[BaseProcess] = []
+        self.helpers: dict[int, BaseProcess] = {}
         # Shared with the helpers: whether to stop, and then the steps that each has made.
         self.board = memoryview(mmap.mmap(-1, 8 * self.jobs)).cast("d")
+        self.awake = mmap.mmap(-1, self.jobs)
         # Each ticket in this pipe stands for some neighbouring runs, and only one reader gets it.
         self.per_ticket = math.ceil(len(indices) / min(TICKETS_PER_JOB * self.jobs, MOST_TICKETS))
         self.tickets, inlet = os.pipe()
@@ -73,7 +74,8 @@ class _Crew:
             return not signals
 
         self.worker.make(self._taken(), go_on)
-        for helper in self.helpers:
+        self._dismiss_sleepers()
+        for helper in self.helpers.values():
             if helper.is_alive():  # The wait may be long.
                 helper.join(SECONDS_BETWEEN_LOOKS)
             while helper.is_alive() and go_on(self.worker.steps_done):
@@ -82,12 +84,20 @@ class _Crew:
 
     def close(self) -> None:
         self.board[0] = 1
-        for helper in self.helpers:
+        self._dismiss_sleepers()
+        for helper in self.helpers.values():
             helper.join()
             if (status := helper.exitcode or 0) < 0:
                 message = f"a worker was killed by signal {-status}, as when memory runs out"
                 print(f"warning: {message}; its runs are made again", file=sys.stderr)
         os.close(self.tickets)
+
+    def _dismiss_sleepers(self) -> None:
+        """A fork of a process with threads can hang as it starts. It then holds no work."""
+        for place in [place for place in self.helpers if not self.awake[place]]:
+            sleeper = self.helpers.pop(place)
+            sleeper.kill()
+            sleeper.join()
 
     def _taken(self) -> Iterator[int]:
         while ticket := os.read(self.tickets, TICKET_BYTES):
@@ -103,7 +113,7 @@ class _Crew:
         for place in range(1, self.jobs):
             helper = multiprocessing.get_context("fork").Process(target=self._help, args=[place])
             helper.start()
-            self.helpers.append(helper)
+            self.helpers[place] = helper
 
     def _help(self, place: int) -> None:
         def go_on(steps: int) -> bool:
@@ -113,6 +123,7 @@ class _Crew:
         die_with_parent()
         self.worker.forked()
         with signals_noted() as signals:
+            self.awake[place] = 1
             try:
                 try:
                     self.worker.make(self._taken(), go_on)

@@ -17,14 +17,15 @@ def starting_state(run: Run, stage: Stage) -> Array:
     net = np.zeros(1, stage.layout.net)
     rule, kept = stage.rule, stage.layout.named("weights", "memory")
     stream = Stream((run.seed, "start"))
+    values: dict[str, Array | float] = {}
     with run.variant.locating(), under("rule", "init"):
         if isinstance(rule.init, Path):
             from negfb_cli.results.continuation import final_state
 
             shapes = {name: variable.shape for name, variable in kept.items()}
-            values = final_state(rule.init, run, shapes)
+            values |= final_state(rule.init, run, shapes)
         else:
-            values = dict(rule.start(stage.input.seen, stream.generator()))
+            values.update(rule.start(stage.input.seen, stream.generator()))
             for name, start in rule.init.items():
                 with under(name):
                     if name not in kept:

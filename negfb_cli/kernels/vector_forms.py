@@ -84,11 +84,11 @@ def identity_plus_gram(V: Memory, out: Memory) -> None:
                 out[i, j] = out[j, i] = product + 1.0 if i == j else product
         return
     for first, rows in _blocks(V):
-        for i in repeat(V.builder, first + rows, unrolled=0):
-            block, row = V.part(first, 0, rows, V.columns), V.part(i, 0, 1, V.columns)
-            out[i, first] = _products(block, row)
-    for i in repeat(V.builder, V.rows):
-        out[i, i] = out[i, i] + 1.0
+        for k in repeat(V.builder, first + rows, unrolled=0):
+            block, row = V.part(first, 0, rows, V.columns), V.part(k, 0, 1, V.columns)
+            out[k, first] = _products(block, row)
+    for k in repeat(V.builder, V.rows):
+        out[k, k] = out[k, k] + 1.0
 
 
 def factor(A: Memory) -> None:
@@ -125,8 +125,8 @@ def _eliminate(
     """Take the finished block of rows at `first` out of the block of rows at `top`."""
     multiples = A.part(top, first, height, len(reciprocals))
     for k, reciprocal in enumerate(reciprocals):
-        for i in range(height):
-            multiples[i, k] = A[first + k, top + i] * reciprocal
+        for below in range(height):
+            multiples[below, k] = A[first + k, top + below] * reciprocal
     for j, width in _blocks_from(A, top):
         finished = [A[first + k, j, width] for k in range(len(reciprocals))]
         for i in repeat(A.builder, height, unrolled=0):

@@ -1,5 +1,6 @@
 """Checking a spec's claims against its result."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ _COMPARISONS = {
     "below": np.less,
     "at_most": np.less_equal,
 }
-_OVER_SEEDS = {"mean": np.mean, "median": np.median}
+_OVER_SEEDS: dict[str, Callable[..., Array]] = {"mean": np.mean, "median": np.median}
 
 
 class Finding(NamedTuple):
@@ -138,7 +139,7 @@ def _test(reader: Reader, claim: Claim, measured: Measured, relation: str) -> _T
         holds = _COMPARISONS[relation](values, targets)
     each_run = tuple(range(SEED + 1, values.ndim))
     missing = (np.isnan(values) | np.isnan(targets)).any(axis=each_run, where=counted)
-    return _Test(holds.all(axis=each_run, where=counted), missing, account)
+    return _Test(holds.all(axis=each_run, where=counted), np.asarray(missing), account)
 
 
 def _padding(values: Array) -> Array:

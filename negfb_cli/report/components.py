@@ -16,7 +16,7 @@ from negfb_cli.spec.quantity import Quantity, Reduction, Selector, Tally
 
 SEED, TIME, LEADING = 1, 2, 3
 
-_REDUCTIONS: dict[str, Callable[[Array], Array]] = {
+_REDUCTIONS: dict[str, Callable[[Array], Any]] = {
     "min": functools.partial(np.min, axis=-1),
     "max": functools.partial(np.max, axis=-1),
     "mean": functools.partial(np.mean, axis=-1),
@@ -91,13 +91,13 @@ def _indexed(values: Array, selector: Selector, key: str) -> Array:
 
 def _reduced(reduction: Reduction, values: Array) -> Array:
     if not isinstance(reduction, Tally):
-        return _REDUCTIONS[reduction](values)
+        return np.asarray(_REDUCTIONS[reduction](values))
     inside = np.ones(values.shape, bool)
     if reduction.above is not None:
         inside &= values > reduction.above
     if reduction.below is not None:
         inside &= values < reduction.below
-    return np.where(np.isnan(values), np.nan, inside).sum(axis=-1)
+    return np.asarray(np.where(np.isnan(values), np.nan, inside).sum(axis=-1))
 
 
 def _unpadded(values: Array, function: Callable[[Array], Array]) -> Array:

@@ -82,7 +82,8 @@ def _causes(runs: dict[str, Array]) -> list[dict[str, Any]]:
 
 def _point(reader: Reader, point: Point, metrics: dict[str, Any]) -> dict[str, Any]:
     own = slice(point.index * reader.repeats, (point.index + 1) * reader.repeats)
-    runs, chosen = reader.result.runs, {}
+    runs = reader.result.runs
+    chosen: dict[str, list[Any]] = {}
     for path, column in runs.items():
         if path.startswith(_CHOOSABLE) and point.value(path) is None:
             values = [cell for cell in column[own].tolist() if cell != "" and cell == cell]

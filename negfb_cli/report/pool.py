@@ -26,7 +26,8 @@ def in_parallel(
     if workers == 1:
         yield from ((name, task(name)) for name in names)
         return
-    waiting, processes = names[::-1], []
+    waiting = names[::-1]
+    processes: list[BaseProcess] = []
     busy: dict[Any, str] = {}
     idle: list[Connection] = []
     try:

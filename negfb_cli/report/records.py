@@ -118,4 +118,4 @@ def _taken(values: Array, counted: Array, take: str) -> Array:
         taken = values.min(axis=1, where=where, initial=np.inf)
     else:
         taken = values.max(axis=1, where=where, initial=-np.inf)
-    return _masked(taken, counted.any(axis=1))[:, None]
+    return _masked(taken, np.asarray(counted.any(axis=1)))[:, None]

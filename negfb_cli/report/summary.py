@@ -128,8 +128,8 @@ def _table(rows: list[list[str]]) -> Iterator[str]:
             line = INDENT + INDENT.join(map(str.ljust, row, widths)).rstrip()
             yield line if at else click.style(line, dim=True)
         return
-    for name, *row in cells[1:]:
-        parts = [f"{head} {cell}" for head, cell in zip(cells[0][1:], row, strict=True) if cell]
+    for name, *values in cells[1:]:
+        parts = [f"{head} {cell}" for head, cell in zip(cells[0][1:], values, strict=True) if cell]
         yield from paragraph(f"{name}: {'; '.join(parts)}", INDENT, INDENT)
 
 

@@ -33,7 +33,7 @@ def spec_schema() -> Schema:
     found, schema = models_json_schema(
         [(model, "validation") for model in models], schema_generator=_Generator
     )
-    references = {model: reference for (model, _), reference in found.items()}
+    references: dict[type, Schema] = {model: reference for (model, _), reference in found.items()}
 
     def definition(model: type) -> Schema:
         return schema["$defs"][references[model]["$ref"].rpartition("/")[2]]  # type: ignore[no-any-return]

@@ -53,7 +53,7 @@ def test_figure_3_holds_and_a_broken_parameter_fails_its_claims(tmp_path):
     done = negfb("reproduce", "plumbley-fig3", "-o", tmp_path, "--set", "rule.alpha=3", status=1)
     claims = strict_json((tmp_path / "claims.json").read_text())
     assert [claim["passed"] for claim in claims] == [True, False, True, False]
-    assert done.stdout.count("FAIL") == (tmp_path / "index.html").read_text().count("FAIL") == 2
+    assert done.stdout.count("FAIL") == (tmp_path / "index.html").read_text().count(">FAIL<") == 2
 
 
 def test_figure_3_is_exact_in_the_mean_field(tmp_path):

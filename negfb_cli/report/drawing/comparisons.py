@@ -70,7 +70,7 @@ def draw_scatter(sheet: Sheet) -> None:
         paths = paths if len(measured.points) <= MOST_POINTS else paths[:1]
         for members in _groups(sheet, measured.points, paths):
             group = group_name(name, measured.points[members[0]], paths)
-            series.append(Series(group, "", np.hstack(x[members]), np.hstack(y[members])))
+            series.append(Series(group, "", np.hstack([*x[members]]), np.hstack([*y[members]])))
         sheet.note_diverged(measured.points)
     for each, look in looks(sheet, series):
         if how in ("each", "first"):

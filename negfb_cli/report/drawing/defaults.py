@@ -69,7 +69,7 @@ def _heatmap(point: Point) -> dict[str, Any]:
 
 def _needs_log(reader: Reader, name: str) -> bool:
     """True of an error that should vanish, and where a few unstable runs dwarf the rest."""
-    result, values = reader.result, reader.measure(Quantity(of=name)).values
+    result, values = reader.result, reader.measure(Quantity.model_construct(of=name)).values
     known = values[np.isfinite(values)]
     if not (known > 0).any() or known.min() < -1e-6 * known.max():
         return False

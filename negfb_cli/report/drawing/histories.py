@@ -80,8 +80,8 @@ def mark_ends(sheet: Sheet, x: Array, y: Array, colour: object) -> None:
     known = np.flatnonzero(~np.isnan(drawable(x + y)))
     for name, at, marker in zip(("start", "end"), (known[:1], known[-1:]), "os", strict=True):
         fill = "white" if name == "start" else colour
-        look = {"marker": marker, "mfc": fill, "mec": "black", "ms": 5, "ls": "", "zorder": 5}
-        sheet.keys.setdefault(name, sheet.ax.plot(x[at], y[at], **look)[0])
+        (mark,) = sheet.ax.plot(x[at], y[at], marker, mfc=fill, mec="black", ms=5, zorder=5)
+        sheet.keys.setdefault(name, mark)
 
 
 def _series(sheet: Sheet, against: Quantity, theory: bool = True) -> Iterator[Series]:

@@ -20,10 +20,13 @@ def draw_series(sheet: Sheet, series: list[Series], marked: bool, how: str = "me
     for each, look in looks(sheet, series):
         x = each.x + shift * look.offset
         y = each.y if each.diverged is None else np.where(each.diverged[:, None], np.nan, each.y)
-        line = {"color": look.colour} | (_markers(sheet, each, look, how) if marked else {})
+        line: dict[str, Any] = {"color": look.colour}
+        line |= _markers(sheet, each, look, how) if marked else {}
         if how in ("each", "first"):
             seeds = sheet.seeds(how)
-            faint = {"alpha": 0.6, "linewidth": 0.8, "markersize": 3} if len(seeds) > 1 else {}
+            faint: dict[str, Any] = (
+                {"alpha": 0.6, "linewidth": 0.8, "markersize": 3} if len(seeds) > 1 else {}
+            )
             artist = sheet.ax.plot(_joined(x[seeds]), _joined(y[seeds]), **line | faint)[0]
         else:
             artist = sheet.ax.plot(centre(x, how), centre(y, how), **line)[0]

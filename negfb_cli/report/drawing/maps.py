@@ -84,9 +84,8 @@ def draw_landscape(sheet: Sheet) -> None:
     paths = paths[sheet.seeds("each" if panel.seeds == "each" else "first")]
 
     reach = 1.25 * np.nanmax(np.abs(paths))
-    x, y = (
-        np.linspace(*lim or (-reach, reach), LANDSCAPE_SIDE) for lim in (panel.xlim, panel.ylim)
-    )
+    limits = [lim or (-reach, reach) for lim in (panel.xlim, panel.ylim)]
+    x, y = (np.linspace(low, high, LANDSCAPE_SIDE) for low, high in limits)
     costs = drawable(_costs(sheet, point.index, plane, x, y))
     # A cost grows steeply far out, so the levels crowd towards the minima.
     levels = np.unique(np.nanquantile(costs, np.linspace(0, 1, LANDSCAPE_LEVELS) ** 1.7))

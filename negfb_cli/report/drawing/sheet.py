@@ -115,7 +115,8 @@ class Sheet:
 
     def _name_places(self, axis: str, places: dict[str, int]) -> None:
         """Names are wrapped if they then fit under their places, and else slanted."""
-        shown, width, turn = thinned(list(places), MOST_CATEGORIES), LONGEST_CATEGORY, {}
+        shown, width = thinned(list(places), MOST_CATEGORIES), LONGEST_CATEGORY
+        turn: dict[str, Any] = {}
         room = int((self.width - 0.7) * style.CHARACTERS_PER_INCH / len(shown)) - 1
         lines = [textwrap.wrap(name, max(1, room), break_long_words=False) for name in shown]
         if axis == "x" and all(

@@ -76,7 +76,8 @@ def label_ticks(axis: Axis, inches: float) -> None:
         elif high < 150 * low:
             axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         return
-    axis.get_major_locator().set_params(nbins=int(1.9 * inches), steps=_STEPS)
+    if isinstance(locator := axis.get_major_locator(), MaxNLocator):
+        locator.set_params(nbins=int(1.9 * inches), steps=_STEPS)
     reach = max(abs(low), abs(high))
     if not 1e-3 < reach < 9e4 and high - low > reach / 100:
         axis.set_major_formatter(FuncFormatter(lambda value, _: _scientific(value, reach)))
