@@ -7,6 +7,7 @@ while a NaN among its real values spoils what is made of them.
 import functools
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
