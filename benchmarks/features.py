@@ -34,11 +34,11 @@ def nanoseconds(tree: Tree) -> float | None:
     except Refusal:
         return None
     simulation.advance()
-    before, started = simulation.steps_done, time.perf_counter()
-    while time.perf_counter() - started < 0.1 and not simulation.finished:
+    before, started = simulation.steps_done, time.process_time()
+    while time.process_time() - started < 0.1 and not simulation.finished:
         simulation.advance()
     samples = (simulation.steps_done - before) * tree["schedule"].get("batch_size", 1)
-    return (time.perf_counter() - started) / samples * 1e9 if samples else None
+    return (time.process_time() - started) / samples * 1e9 if samples else None
 
 
 def network(name: str, size: int, mode: Tree) -> Tree:

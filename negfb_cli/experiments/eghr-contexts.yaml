@@ -70,7 +70,7 @@ figure:
       also:
         - {of: amari_index_on_second, label: second context}
         - {of: amari_index_on_unseen, label: unseen context}
-      ylabel: amari index
+      ylabel: Amari index
       width: 2
       log: y
       theory: false
@@ -79,6 +79,6 @@ figure:
       of: amari_index_on_first
       label: first context
       also: [{of: amari_index_on_second, label: second context}]
-      ylabel: final amari index
+      ylabel: final Amari index
       log: y
       theory: false

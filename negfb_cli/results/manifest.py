@@ -41,7 +41,7 @@ class Manifest:
             {"case": [variant.case for variant in spec.variants]} | varied_settings(spec),
             {str(file.absolute()): file_digest(file) for file in [*spec.files(), *plugins]},
             _understood(spec),
-            shlex.join(sys.argv),
+            shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]]),
             now(),
             keeps_earlier,
         )
