@@ -42,7 +42,8 @@ def nanoseconds(tree: Tree) -> float | None:
 
 
 def network(name: str, size: int, mode: Tree) -> Tree:
-    rule: Tree = {"name": name} | ({"alpha": 0.5} if name == "plumbley" else {})
+    fields = RULES.find(name).model_fields.items()
+    rule: Tree = {"name": name} | {key: 0.5 for key, field in fields if field.is_required()}
     variances = {"kind": "geometric", "first": 4, "last": 1}
     input: Tree = {"sources": {"kind": "laplace", "count": size, "variances": variances}}
     if name == "spiking-infomax":

@@ -45,7 +45,7 @@ class RuleContract:
         stage = plan.stages[0]
         start = starting_state(run, stage)
         state = {name: np.array(start[name][0]) for name in stage.layout.named("weights", "memory")}
-        draws = feed.Feed(plan, 0, run.seed).rest_of_block(0).draws
+        draws = feed.Feed(plan, 0, run.seed, stage.input.sampler(run.seed)).rest_of_block(0).draws
         for t in range(STEPS):
             random, row = {}, draws[t]
             for name, variable in stage.layout.named("normal", "uniform").items():

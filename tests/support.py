@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from negfb_cli.engine.simulation import simulate
+from negfb_cli.engine.simulation import Simulation
 from negfb_cli.engine.survey import survey
 from negfb_cli.spec.document import Document
 from negfb_cli.spec.spec import expand
@@ -29,6 +29,13 @@ def spec_of(tree, changes=None, folder=None):
     spec = expand(Document(tree, folder or Path.cwd()).with_overrides(changes or {}))
     survey(spec)
     return spec
+
+
+def simulate(run):
+    simulation = Simulation(run)
+    while not simulation.finished:
+        simulation.advance()
+    return simulation.outcome()
 
 
 def outcomes(tree, changes=None, folder=None):

@@ -32,8 +32,8 @@ def as_list(value: object) -> object:
 class Settings(BaseModel):
     """A mapping in a spec. Unknown keys are refused, and `null` means the default.
 
-    Two settings are equal if their values, and the contents of the files that they name, are; so
-    they serve as cache keys.
+    The fingerprint covers the values and the contents of the files that they name. Settings are
+    equal if the files' paths are too, and so serve as cache keys.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
@@ -70,13 +70,17 @@ class Settings(BaseModel):
     def fingerprint(self) -> str:
         return digest(type(self).__name__, _comparable(self.values()))
 
+    @cached_property
+    def _identity(self) -> object:
+        return self.fingerprint, self.classes, list(self.files())
+
     def __hash__(self) -> int:
         return hash(self.fingerprint)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Settings):
             return NotImplemented
-        return other.fingerprint == self.fingerprint and other.classes == self.classes
+        return other._identity == self._identity
 
 
 def _comparable(value: object) -> object:

@@ -7,6 +7,7 @@ import numpy as np
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.engine.plan import Plan
+from negfb_cli.inputs.source import Sampler
 from negfb_cli.inputs.statistics import Statistics
 from negfb_cli.kernels.random.stream import Stream
 
@@ -35,10 +36,10 @@ class Feed:
     product's last bit can change with its size.
     """
 
-    def __init__(self, plan: Plan, visit: int, seed: int) -> None:
-        self.plan, self.stage = plan, plan.stages[visit % len(plan.stages)]
+    def __init__(self, plan: Plan, visit: int, seed: int, sampler: Sampler) -> None:
+        self.plan, self.stage = plan, plan.stage(visit)
         self.start, self.end = int(plan.edges[visit]), int(plan.edges[visit + 1])
-        self.sampler, self.stream = self.stage.input.sampler(seed), Stream((seed, "rule"))
+        self.sampler, self.stream = sampler, Stream((seed, "rule"))
         layout, mode = self.stage.layout, self.stage.mode
         fresh = layout.named("normal", "uniform")
         self.drawn = [(name, each.role, math.prod(each.shape)) for name, each in fresh.items()]

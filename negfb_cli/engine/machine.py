@@ -30,8 +30,9 @@ class Machine:
         for name, value in stage.rule.constants(stage.input.seen).items():
             self.constants[name] = value
         rates, _, clip = stage.pacing
-        self.record["base_rate"] = list(rates.values()) or 0
-        self.record["clip"] = [clip.get(name, np.inf) for name in rates] if clip else np.inf
+        for at, name in enumerate(stage.layout.named("weights")):
+            self.record["base_rate"][0, at] = rates[name]
+            self.record["clip"][0, at] = (clip or {}).get(name, np.inf)
         if clip and stage.layout.changes == "clipped":
             self.record["rate"]["W"]["clip"] = clip["W"]
         self.record["weight_noise"] = stage.rule.weight_noise
@@ -83,6 +84,7 @@ def mean_updates(stage: Stage, nets: Array, factors: Array) -> dict[str, Array]:
     after = np.empty_like(nets)
     for at in range(len(nets)):
         machine = Machine(averaging, nets[at : at + 1])
-        machine.learn(Block(samples, draws, factors[at : at + 1], 0))
+        if not machine.learn(Block(samples, draws, factors[at : at + 1], 0))[0]:
+            machine.words[:] = np.nan
         after[at] = machine.net[0]
     return {name: after[name] - nets[name] for name in stage.layout.named("weights")}

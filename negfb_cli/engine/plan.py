@@ -95,6 +95,9 @@ class Plan:
     def stop_is_in_tail(self) -> Array:
         return np.isin(self.stops, self.tail_steps)
 
+    def stage(self, visit: int) -> Stage:
+        return self.stages[visit % len(self.stages)]
+
     def visit(self, step: int) -> int:
         """Which visit to a phase makes the update that leaves this step."""
         return int(self.edges.searchsorted(step, side="right")) - 1
@@ -124,7 +127,7 @@ def plan_run(run: Run) -> Plan:
         return _plan(settings, tuple(inputs), tuple(probes))
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=4)
 def _plan(
     settings: RunSettings, inputs: tuple[Input, ...], probes: tuple[tuple[str, Input], ...]
 ) -> Plan:
@@ -134,24 +137,28 @@ def _plan(
         message = f"{settings.rule.name} is not a linear map; probe it with a phase at rate 0"
         raise Refusal(message, "record.probes")
     first = inputs[0]
-    others = {name: _met_by(first, probe, f"record.probes.{name}") for name, probe in probes}
     stages: list[Stage] = []
-    for at, (phase, input) in enumerate(zip(settings.phases, inputs, strict=True)):
+    for name, probe in probes:
+        _check_fits(first, probe, f"record.probes.{name}")
+    for at, (phase, own) in enumerate(zip(settings.phases, inputs, strict=True)):
         key = f"schedule.phases.{at}"
+        _check_fits(first, own, key)
+        # The whitening is part of the network's filter, so it cannot change between phases.
+        input = own if own.whitening is first.whitening else replace(own, whitening=first.whitening)
+        others = {name: probe.trained_on(input) for name, probe in probes}
         with _in_phase(at, phase):
-            stage = _stage(settings, phase, _met_by(first, input, key) if at else first, others)
+            stage = _stage(settings, phase, input, others)
         if at and stage.layout.variables != stages[0].layout.variables:
             raise Refusal("weights carry over, so a phase cannot change the network's size", key)
         stages.append(stage)
     return Plan(settings, stages)
 
 
-def _met_by(training: Input, other: Input, key: str) -> Input:
+def _check_fits(training: Input, other: Input, key: str) -> None:
     if (given := other.raw.channels) != (needed := training.raw.channels):
         raise Refusal(f"this input has {given} channels, but the network has {needed}", key)
     if other.settings.preprocess != training.settings.preprocess:
         raise Refusal("preprocessing holds for the whole run; set it under input", key)
-    return other.trained_on(training)
 
 
 def _stage(settings: RunSettings, phase: Phase, input: Input, probes: dict[str, Input]) -> Stage:

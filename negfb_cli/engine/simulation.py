@@ -11,6 +11,8 @@ from negfb_cli.engine.plan import Plan, Stage, plan_run
 from negfb_cli.engine.recorder import SNAPSHOT_BYTES, Recorder, assembled, joined, snapshots
 from negfb_cli.engine.start import starting_state
 from negfb_cli.engine.verdict import Verdict, explain_divergence, judge
+from negfb_cli.inputs.input import Input
+from negfb_cli.inputs.source import Sampler
 from negfb_cli.results.outcome import Outcome, Status
 from negfb_cli.spec.spec import Run
 
@@ -23,6 +25,7 @@ class Simulation:
         self.stops = self.plan.stops
         self.start = starting_state(run, self.plan.stages[0])
         self.diverged = False
+        self.samplers: dict[Input, Sampler] = {}
         self.tail: list[Array] = []
         if checkpoint is None:
             self.steps_done = 0
@@ -71,7 +74,11 @@ class Simulation:
         return Outcome(status, self.steps_done, verdict.word, verdict.cause, chosen, arrays)
 
     def _enter_phase(self, net: Array) -> None:
-        self.feed = Feed(self.plan, self.plan.visit(self.steps_done), self.run.seed)
+        visit, seed = self.plan.visit(self.steps_done), self.run.seed
+        # Samplers outlast a visit, because a slow source's new one would start again from step 0.
+        if (input := self.plan.stage(visit).input) not in self.samplers:
+            self.samplers[input] = input.sampler(seed)
+        self.feed = Feed(self.plan, visit, seed, self.samplers[input])
         self.machine = machine_for(self.feed.stage)(self.feed.stage, net)
 
     def _keep(self, steps: Array, states: Array) -> None:
@@ -117,14 +124,6 @@ class Simulation:
         self._enter_phase(states[:1])
         self.recorder = Recorder(int(arrays["resume/recorded_step"].values), states[1:2], curves)
         self.tail = [states[2:]]
-
-
-def simulate(run: Run) -> Outcome:
-    """Make a run from start to finish."""
-    simulation = Simulation(run)
-    while not simulation.finished:
-        simulation.advance()
-    return simulation.outcome()
 
 
 def _chosen(states: Array, mask: Array) -> Array:

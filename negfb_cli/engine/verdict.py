@@ -62,7 +62,7 @@ def _missed(stage: Stage, states: Snapshots) -> list[str]:
     """The metrics that are off both at the end and, as a constant rate jitters, on average."""
     missed = []
     for metric, predicted in stage.expectations.items():
-        values = metric.measure(states)
+        values = metric.judged(states)
         candidates = values[-1], values[1:].mean(axis=0)
         if not any(metric.error(v, predicted, values[0]) <= metric.tolerance for v in candidates):
             missed.append(metric.name)

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from negfb_cli.base import limits
 from negfb_cli.base.arrays import Array
-from negfb_cli.base.refusal import Refusal, under
+from negfb_cli.base.refusal import under
 from negfb_cli.inputs.generated import Generated
 from negfb_cli.inputs.mixing import RandomMixing, mixing_matrix
+from negfb_cli.inputs.recorded import FileSource
 from negfb_cli.inputs.settings import InputSettings
 from negfb_cli.inputs.source import Sampler, Signal, Source
-from negfb_cli.inputs.stack import open_sources
+from negfb_cli.inputs.stack import open_sources, rescaled
 from negfb_cli.inputs.statistics import Statistics
 from negfb_cli.kernels.random.stream import Stream
 
@@ -54,11 +54,21 @@ class Input:
         return self._sampler(self.seen.signal, Stream((seed, "samples")), processed=True)
 
     def trained_on(self, training: "Input") -> "Input":
-        """This input as a network trained on another meets it: with that one's mean and scale."""
+        """This input as a probe: its files take the training mean and scale.
+
+        A probe that states other variances or centring for them keeps its own.
+        """
         signal = self.signal
-        if signal.count == training.signal.count and training.signal.recorded.any():
-            signal = _rescaled(signal, training.signal)
+        if signal.count == training.signal.count and self._scaling == training._scaling:
+            known = training.signal
+            offset = np.where(known.recorded, known.offset, signal.offset)
+            signal = rescaled(signal, offset, np.where(known.recorded, known.scale, signal.scale))
         return replace(self, signal=signal, whitening=training.whitening)
+
+    @property
+    def _scaling(self) -> list[object]:
+        files = [source for source in self.settings.sources if isinstance(source, FileSource)]
+        return [(source.variances, source.center) for source in files]
 
     def _sampler(self, signal: Signal, stream: Stream, processed: bool) -> Sampler:
         differenced, whitening = self._processing(processed)
@@ -109,12 +119,9 @@ def open_input(settings: InputSettings, seed: int) -> Input:
     return _open_input(settings, seed if isinstance(settings.mixing, RandomMixing) else 0)
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=4)
 def _open_input(settings: InputSettings, seed: int) -> Input:
     signal, mixing = _open_signal(tuple(settings.sources)), None
-    if signal.count > limits.CHANNELS:
-        message = f"{signal.count} sources are more than the limit of {limits.CHANNELS}"
-        raise Refusal(message, "sources")
     if settings.mixing is not None:
         with under("mixing"):
             mixing = mixing_matrix(settings.mixing, signal.count, seed)
@@ -134,20 +141,3 @@ def _open_signal(sources: tuple[Source, ...]) -> Signal:
 @functools.lru_cache(maxsize=8)
 def _differenced(signal: Signal) -> Signal:
     return signal.differenced()
-
-
-def _rescaled(signal: Signal, like: Signal) -> Signal:
-    gain = like.scale / signal.scale
-    shift = like.scale * (signal.offset - like.offset)
-    mean = gain * signal.mean + shift
-    spread = np.outer(gain, gain) * (signal.covariance - np.outer(signal.mean, signal.mean))
-
-    def sampler(stream: Stream) -> Sampler:
-        draw = signal.sampler(stream)
-        return lambda start, count: gain * draw(start, count) + shift
-
-    rescaled = Generated(
-        signal.description, sampler, spread + np.outer(mean, mean), mean, signal.kurtosis
-    )
-    rescaled.offset, rescaled.scale, rescaled.recorded = like.offset, like.scale, signal.recorded
-    return rescaled

@@ -80,3 +80,15 @@ def in_order(signal: Signal) -> tuple[Signal, list[Recording]]:
     if not isinstance(signal, Recorded):
         return signal, []
     return signal.ordered("sequential"), [signal.recording]
+
+
+def rescaled(signal: Signal, offset: Array, scale: Array) -> Signal:
+    """The signal with another offset and scale for the sources that come from files."""
+    if isinstance(signal, Stack):
+        pairs = zip(signal.parts, signal.columns, strict=True)
+        return Stack(
+            [rescaled(part, offset[own], scale[own]) for part, own in pairs], signal.columns
+        )
+    if not isinstance(signal, Recorded):
+        return signal
+    return Recorded(signal.recording, signal.order, offset, scale, signal.description)

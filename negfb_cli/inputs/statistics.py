@@ -43,12 +43,12 @@ class Statistics:
     @property
     def eigenvalues(self) -> Array:
         """Of C, descending; exactly zero where they are only rounding error."""
-        return self._spectrum[0]
+        return self._decomposition[0]
 
     @property
     def eigenvectors(self) -> Array:
         """As columns, in the order of the eigenvalues."""
-        return self._spectrum[1]
+        return self._decomposition[1]
 
     @cached_property
     def rank(self) -> int:
@@ -65,10 +65,17 @@ class Statistics:
         return filters if self.mixing is None else np.asarray(filters @ self.mixing)
 
     def whitening(self) -> Array:
-        """The map to `rank` uncorrelated channels of unit variance; symmetric at full rank."""
-        basis = self.eigenvectors[:, : self.rank]
-        whitening = (basis / np.sqrt(self.eigenvalues[: self.rank])).T
-        return np.asarray(basis @ whitening if self.rank == self.channels else whitening)
+        """The map to uncorrelated channels of unit variance, one for each independent direction.
+
+        It is symmetric, unless the channels are dependent or of vastly different scales.
+        """
+        if self.rank == self.channels:
+            return np.asarray(self.eigenvectors / np.sqrt(self.eigenvalues) @ self.eigenvectors.T)
+        # Beside a far louder channel, a real one would pass for rounding error.
+        deviations = np.sqrt(self.covariance.diagonal())
+        gains = 1 / np.where(deviations > 0, deviations, np.inf)
+        values, vectors = _spectrum(self.covariance * np.outer(gains, gains))
+        return np.asarray((vectors[:, values > 0] / np.sqrt(values[values > 0])).T * gains)
 
     @cached_property
     def _diagonal(self) -> bool:
@@ -76,11 +83,15 @@ class Statistics:
         return bool(np.count_nonzero(C) == np.count_nonzero(C.diagonal()))
 
     @cached_property
-    def _spectrum(self) -> tuple[Array, Array]:
+    def _decomposition(self) -> tuple[Array, Array]:
         if self._diagonal:
             order = np.argsort(-self.covariance.diagonal(), kind="stable")
             return self.covariance.diagonal()[order], np.eye(self.channels)[:, order]
-        values, vectors = np.linalg.eigh(self.covariance)
-        # Single precision in a file leaves a dependent channel some 1e-14 of the variance.
-        values[values < values[-1] * 1e-13] = 0
-        return values[::-1], vectors[:, ::-1]
+        return _spectrum(self.covariance)
+
+
+def _spectrum(covariance: Array) -> tuple[Array, Array]:
+    values, vectors = np.linalg.eigh(covariance)
+    # Single precision in a file leaves a dependent channel some 1e-14 of the variance.
+    values[values < values[-1] * 1e-13] = 0
+    return values[::-1], vectors[:, ::-1]

@@ -21,6 +21,10 @@ from negfb_cli.kernels.vector_forms import VECTOR_FORMS
 OPTIONS = {"fastmath": {"contract", "reassoc", "nsz"}, "error_model": "numpy", "_nrt": False}
 NUMBA_SYMBOLS = ("numba", "NRT", "Py", "_Py")
 
+# LLVM would copy the first pass of a loop and might round that copy differently, so that a result
+# depended on where it was recorded or resumed.
+llvm.set_option("", "-unroll-peel-max-count=0")
+
 _registered: set[Callable[..., Any]] = set(lowering.LOWERED)
 
 

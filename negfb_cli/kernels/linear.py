@@ -107,9 +107,15 @@ def invert(A: Array, out: Array) -> None:
         for i in range(size):
             if i != k:
                 multiple = A[i, k]
-                for j in range(size):
-                    A[i, j] -= multiple * A[k, j]
-                    out[i, j] -= multiple * out[k, j]
+                subtract_row(A, i, k, multiple)
+                subtract_row(out, i, k, multiple)
+
+
+@kernel
+def subtract_row(A: Array, i: int, k: int, multiple: float) -> None:
+    """A[i] -= multiple A[k]"""
+    for j in range(A.shape[1]):
+        A[i, j] -= multiple * A[k, j]
 
 
 @kernel

@@ -66,7 +66,8 @@ def emitted(emit: Callable[..., None]) -> Any:
         if isinstance(kind, types.NoneType | types.Omitted):
             return None
         if not isinstance(kind, types.Array):
-            return Value(builder, context.cast(builder, value, kind, types.float64))
+            common = types.intp if isinstance(kind, types.Integer) else types.float64
+            return Value(builder, context.cast(builder, value, kind, common))
         rows, width = kind.shape if kind.ndim == 2 else (1, 0)
         return Memory(
             builder, context.make_array(kind)(context, builder, value).data, rows, width, width

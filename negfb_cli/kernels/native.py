@@ -9,7 +9,7 @@ import functools
 import hashlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -97,6 +97,8 @@ def _ingredients(value: Any, seen: set[Any]) -> Iterator[object]:
         yield value.tobytes()
     elif isinstance(value, int | float | str | np.generic):
         yield value
+    elif isinstance(value, BuiltinFunctionType | np.ufunc):
+        yield type(value).__name__, value.__name__
     elif isinstance(value, tuple):
         for item in value:
             yield from _ingredients(item, seen)

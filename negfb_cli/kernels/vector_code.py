@@ -71,16 +71,23 @@ class Value:
             return self.llvm
         return self.builder.insert_element(ir.VectorType(DOUBLE, 1)(None), self.llvm, LANE(0))
 
+    @property
+    def _is_position(self) -> bool:
+        return isinstance(self.llvm.type, ir.IntType)
+
+    def _spread(self, length: int) -> Any:
+        """As doubles in this many lanes."""
+        if self._is_position:
+            return replace(self, llvm=self.builder.sitofp(self.llvm, DOUBLE))._spread(length)
+        return self.llvm if len(self) == length else self.lanes([0] * length).llvm
+
     def _with(self, operation: str, other: "Value | float") -> "Value":
-        if isinstance(self.llvm.type, ir.IntType):
-            right = other.llvm if isinstance(other, Value) else self.llvm.type(other)
-            return replace(self, llvm=getattr(self.builder, operation)(self.llvm, right))
-        pair = self, other if isinstance(other, Value) else replace(self, llvm=DOUBLE(other))
-        length = max(map(len, pair))
-        a, b = (v if len(v) == length else v.lanes([0] * length) for v in pair)
-        return replace(
-            self, llvm=getattr(self.builder, f"f{operation}")(a.llvm, b.llvm, flags=FLAGS)
-        )
+        if not isinstance(other, Value):
+            other = replace(self, llvm=(self.llvm.type if self._is_position else DOUBLE)(other))
+        if self._is_position and other._is_position:
+            return replace(self, llvm=getattr(self.builder, operation)(self.llvm, other.llvm))
+        a, b = (each._spread(max(len(self), len(other))) for each in (self, other))
+        return replace(self, llvm=getattr(self.builder, f"f{operation}")(a, b, flags=FLAGS))
 
 
 Position = Value | int

@@ -65,6 +65,11 @@ def add_outer(
             target[i, j] = kept + post[0, i] * values
 
 
+def subtract_row(A: Memory, i: Value, k: Value, multiple: Value) -> None:
+    for j, width in _strips(A):
+        A[i, j] = A[i, j, width] - multiple * A[k, j, width]
+
+
 def _strips(A: Memory) -> Iterator[Span]:
     if A.columns <= SCALAR:
         yield from ((j, 1) for j in range(A.columns))
@@ -198,6 +203,7 @@ VECTOR_FORMS: dict[Callable[..., None], tuple[Callable[..., None], float]] = {
     linear.vecmat: (vecmat, math.inf),
     plasticity.add_outer: (add_outer, CACHED_VALUES),
     linear.identity_plus_gram: (identity_plus_gram, math.inf),
+    linear.subtract_row: (subtract_row, math.inf),
     linear.factor: (factor, math.inf),
     linear.solve: (solve, math.inf),
 }

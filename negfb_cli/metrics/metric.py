@@ -65,6 +65,10 @@ class Metric(Settings):
     def measure(self, snapshots: Snapshots) -> Array:
         """A value for each snapshot; NaN where the weights have overflowed."""
 
+    def judged(self, snapshots: Snapshots) -> Array:
+        """The values that a verdict rests on."""
+        return self.measure(snapshots)
+
     def predict(self, rule: Rule, input: Input) -> Array | float | None:
         return rule.predict(input.seen).get(self.name)
 

@@ -39,6 +39,11 @@ class AmariIndex(Separation):
         gains = data.source_gains(snapshots.filter)
         return amari_index(gains[..., data.signal.covariance.diagonal() > 0])
 
+    def judged(self, snapshots: Snapshots) -> Array:
+        """With gains for sources of unit variance: a faint source needs a large one to be heard."""
+        sizes = np.sqrt(snapshots.data.signal.covariance.diagonal())
+        return amari_index((snapshots.data.source_gains(snapshots.filter) * sizes)[..., sizes > 0])
+
 
 class SourceCorrelation(Separation):
     """For each source, the absolute correlation with its output after one-to-one matching.

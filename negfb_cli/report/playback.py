@@ -1,7 +1,7 @@
 """A run's data files played in order through its final filter."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from negfb_cli.base.refusal import Refusal
 from negfb_cli.engine.plan import plan_run
 from negfb_cli.inputs.files.limits import CHUNK_VALUES
 from negfb_cli.inputs.files.recording import Medium
-from negfb_cli.inputs.input import Input, open_input
+from negfb_cli.inputs.input import Input
 from negfb_cli.inputs.source import Sampler
 from negfb_cli.inputs.stack import in_order
 from negfb_cli.metrics.separation import UNMATCHED, correlations, matched_outputs
@@ -101,16 +101,12 @@ def playback(result: Result, spec: Spec, run: int) -> Playback | None:
     if filter is None:
         return None
     plan, seed = plan_run(spec[run]), spec[run].seed
-    phase = plan.visit(max(0, int(result.runs["steps_done"][run]) - 1)) % len(plan.stages)
-    opened = open_input(plan.stages[phase].phase.input, seed)
+    opened = plan.stage(plan.visit(max(0, int(result.runs["steps_done"][run]) - 1))).input
     signal, recordings = in_order(opened.signal)
     if not recordings:
         return None
     shown = min(recordings, key=lambda recording: recording.medium.kind == "table")
-    input = replace(opened, signal=signal)
-    if phase:
-        input = input.trained_on(plan.stages[0].input)
-    input = Input(input.settings.replace(preprocess=[]), input.signal, input.mixing)
+    input = Input(opened.settings.replace(preprocess=[]), signal, opened.mixing)
 
     tracks, mixed = {}, input.sampler(seed)
     if input.raw.sources_known:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from negfb_cli.base.refusal import Refusal, dotted, suggestion, under
-from negfb_cli.spec.changes import SECTIONS
+from negfb_cli.spec.changes import SECTIONS, within
 from negfb_cli.spec.header import Header
 from negfb_cli.spec.sweep import Range, Sweep, Swept
 from negfb_cli.spec.validation import validated
@@ -49,7 +49,13 @@ def _case(header: Header, name: str) -> Case:
         if (root := path.split(".")[0]) not in SECTIONS:
             remedy = "use repeats" if root == "seed" else suggestion(root, SECTIONS)
             raise Refusal(f"only a run's settings can vary; {remedy}", origin)
-    if clash := next((path for path in changes if path in header.sweep | own), None):
-        message = "this is swept too; move the sweep into the cases that need it"
-        raise Refusal(message, dotted("cases", name, clash))
-    return Case(name, changes, header.sweep | own, origins)
+    swept = header.sweep | own
+    applied = [*changes, *swept]
+    for at, later in enumerate(swept, len(changes)):
+        if lost := next((path for path in applied[:at] if within(path, later)), None):
+            remedy = (
+                "move the sweep into the cases that need it" if lost in changes else "swap them"
+            )
+            key = dotted("cases", name, lost) if lost in changes else origins[lost]
+            raise Refusal(f"the sweep of {later} would replace this; {remedy}", key)
+    return Case(name, changes, swept, origins)

@@ -49,7 +49,7 @@ def _keys(path: str) -> list[str]:
     for pattern in _PATH_KEYED:
         head, rest = keys[: len(pattern)], keys[len(pattern) :]
         matches = all(want in (None, key) for want, key in zip(pattern, head, strict=False))
-        if matches and rest and rest[0] in SECTIONS:
+        if matches and rest and (rest[0] in SECTIONS or head[:2] == ["record", "probes"]):
             return [*head, ".".join(rest)]
     return keys
 

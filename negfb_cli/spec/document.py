@@ -10,7 +10,7 @@ from negfb_cli.base import limits
 from negfb_cli.base.files import PACKAGE
 from negfb_cli.base.refusal import Refusal, suggestion
 from negfb_cli.spec import yaml12
-from negfb_cli.spec.changes import SECTIONS, changed, lookup, within
+from negfb_cli.spec.changes import SECTIONS, changed, within
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +82,9 @@ def _with_sweep_overridden(owner: dict[str, Any], path: str, value: Any) -> dict
     # Where a sweep replaces a node above the path, the override goes into each of its values.
     for key, nodes in sweep.items():
         if within(path, key) and isinstance(nodes, list):
-            trees = [changed({}, {key: node, path: value}) for node in nodes]
-            sweep[key] = [lookup(tree, key) for tree in trees]
+            last = key.rpartition(".")[2]
+            below = last + path.removeprefix(key)
+            sweep[key] = [changed({last: node}, {below: value})[last] for node in nodes]
     return owner | {"sweep": sweep}
 
 

@@ -1,5 +1,7 @@
 """The cache of machine code never gives stale or damaged code."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -37,6 +39,15 @@ def test_an_edit_to_a_helper_or_a_constant_is_seen(cache):
     edits = (2, "+"), (2, "*"), (5, "*"), (2, "+")
     assert [evaluate(*edit) for edit in edits] == [5, 6, 15, 5]
     assert len(list(cache.iterdir())) == 3
+
+
+def test_a_change_of_library_function_is_seen(cache):
+    for function in math.tanh, math.exp:
+        namespace = {"g": function, "__name__": __name__}
+        exec("def entry(out):\n    out[0] = g(out[0])", namespace)
+        out = np.ones(1)
+        native.Native(namespace["entry"])(out)
+        assert out[0] == pytest.approx(function(1))
 
 
 def test_damaged_code_is_compiled_again(cache):

@@ -16,11 +16,22 @@ def everything(records):
     linear.solve(a.loop, a.drive, a.y)
     linear.residual(a.x, a.y, a.W, a.error)
     hebb(a.W, a.y, a.error, 0.25, 0.5)
-    hebb(a.V, a.drive, a.y, 0.25)
+    hebb(a.V, a.drive, a.y, 0.25, 0)
+    linear.matmul(a.V, a.V, a.loop)
+    linear.invert(a.loop, a.inverse)
 
 
 def random_record(m, n):
-    shapes = {"W": (m, n), "V": (m, m), "loop": (m, m), "x": n, "error": n, "drive": m, "y": m}
+    shapes = {
+        "W": (m, n),
+        "V": (m, m),
+        "loop": (m, m),
+        "inverse": (m, m),
+        "x": n,
+        "error": n,
+        "drive": m,
+        "y": m,
+    }
     dtype = np.dtype([(name, "f8", shape) for name, shape in shapes.items()])
     return np.random.default_rng(m).standard_normal(dtype.itemsize // 8).view(dtype)
 
@@ -37,6 +48,8 @@ def test_primitives_match_numpy(m, n, compiled):
         "W": W + 0.25 * (np.outer(y, x - y @ W) - 0.5 * W),
         "V": V + 0.25 * np.outer(W @ x, y),
     }
+    square = np.linalg.matrix_power(expected["V"], 2)
+    np.testing.assert_allclose(records["inverse"][0] @ square, np.eye(m), atol=1e-6)
     for name, value in expected.items():
         np.testing.assert_allclose(records[name][0], value, atol=1e-12 * abs(value).max())
 

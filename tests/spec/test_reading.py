@@ -104,6 +104,7 @@ def test_other_spellings_mean_the_same(text, tmp_path):
         ("input:", "  init: {W: [[1, 2]]}\ninput:", ":5: rule.init.W: .* 1 x 2, .* needs 2 x 4"),
         ("2.5", "!!python/name:os.system", ":4: rule.alpha: the tag"),
         ("rule:", "sweep: {rule.alpha: [1, -1]}\nrule:", ":1: rule.alpha: should be greater"),
+        ("rule:", "sweep: {rule.beta: [1], rule: [{}]}\nrule:", ":1: sweep.rule.beta: .*replace"),
         ("rule:", "sweep: {seed: [1, 2]}\nrule:", ":1: sweep.seed: .*use repeats"),
         ("rule:", "cases:\n  a: {rule.bta: 1}\nrule:", ":2: rule.bta: .* did you mean 'beta'"),
         ("rule:", "record: {metrics: [cost]}\nrule:", ":1: record.metrics: cost cannot be taken"),
@@ -212,6 +213,17 @@ def test_runs_are_cases_by_sweep_by_seeds():
     found = [(case, rule.outputs, rule.beta, rule.alpha, seed) for case, rule, seed in runs]
     cases = ("a", 2, 1), ("b", None, 3)
     assert found == [(*case, alpha, seed) for case in cases for alpha in (1, 4) for seed in (5, 6)]
+
+
+def test_set_reaches_into_swept_sources_and_probes():
+    tree = yaml12.parse(CLEAN, "spec")[0] | {
+        "sweep": {"input.sources.0": [{"kind": "laplace", "count": 2}]},
+        "record": {"probes": {"other": {"noise": 1}}},
+    }
+    overrides = {"input.sources.0.count": 3, "record.probes.other.sources.0.tau": 4}
+    (run,) = expand(Document(tree, Path()).with_overrides(overrides))
+    assert run.variant.settings.phases[0].input.sources[0].count == 3
+    assert run.variant.settings.probes["other"].sources[0].tau == 4
 
 
 def test_set_applies_last():
