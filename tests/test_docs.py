@@ -17,7 +17,7 @@ from negfb_cli.spec.spec import expand
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-WALK_THROUGHS = ["first-experiment.md", "writing-a-rule.md"]
+WALK_THROUGHS = ["first-experiment.md", "writing-a-rule.md", "inputs.md"]
 BLOCK = re.compile(r"(?:this\sas\s`(\S+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
 
 
@@ -59,8 +59,9 @@ def test_walk_through_runs(page, tmp_path):
         if file:
             assert len(text.splitlines()) < 40
             (tmp_path / file).write_text(text)
+        program = {"sh": ["bash", "-ec"], "python": [sys.executable, "-c"]}.get(language)
+        if file or not program:
             continue
-        program = {"sh": ["bash", "-ec"], "python": [sys.executable, "-c"]}[language]
         done = subprocess.run(
             [*program, text],
             cwd=tmp_path,

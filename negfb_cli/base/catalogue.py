@@ -48,7 +48,7 @@ class Catalogue(Generic[T]):
     def validate(self, given: Any, info: ValidationInfo) -> T:
         """A pydantic validator: build the entry that a mapping names."""
         if not isinstance(given, dict) or not isinstance(given.get(self.tag), str):
-            raise Refusal(f"give a mapping whose '{self.tag}' is one of {', '.join(self.all())}")
+            raise Refusal(f"give a mapping with a '{self.tag}'; `negfb list` shows the choices")
         rest = {key: value for key, value in given.items() if key != self.tag}
         return self.find(given[self.tag]).model_validate(rest, context=info.context)
 

@@ -42,7 +42,8 @@ def _matches(name: object, folder: Path) -> list[Path]:
     except (OSError, RuntimeError) as error:
         raise Refusal(f"cannot look for '{name}': {error}") from None
     if not found:
-        raise Refusal(f"no file matches '{name}' (paths are relative to {folder})")
+        recipe = f"; a recipe is written {{kind: {name}}}" if name.isalpha() else ""
+        raise Refusal(f"no file matches '{name}' (paths are relative to {folder}){recipe}")
     return sorted((folder / match for match in found), key=natural_order)
 
 

@@ -43,11 +43,14 @@ class Settings(BaseModel):
     def _known_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        known = [field.alias or name for name, field in cls.model_fields.items()]
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
         for key in given:
-            if key not in known:
-                remedy = suggestion(key, known) if known else "remove it"
+            if key not in fields:
+                remedy = suggestion(key, fields) if fields else "remove it"
                 raise Refusal(f"unknown key; {remedy}", key=str(key))
+        for key, field in fields.items():
+            if field.is_required() and field.description and given.get(key) is None:
+                raise Refusal(f"missing; add it ({field.description})", key=key)
         return {key: value for key, value in given.items() if value is not None}
 
     def values(self) -> dict[str, Any]:

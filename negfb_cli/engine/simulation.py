@@ -103,9 +103,9 @@ class Simulation:
     def _starting_scale(self) -> dict[str, float]:
         """The typical length of a starting row of the first matrix, if the tool chose it."""
         stage = self.plan.stages[0]
-        if "schedule.rate" not in stage.chosen or stage.rule.init or not stage.rule.linear:
+        if not stage.pacing.rates or stage.rule.init or not stage.rule.linear:
             return {}
-        matrix = self.start[next(iter(stage.pacing.rates))][0]
+        matrix = self.start[next(iter(stage.layout.named("weights")))][0]
         return {"start_scale": float(f"{np.sqrt(np.sum(matrix**2) / len(matrix)):.3g}")}
 
     def _checkpoint(self) -> dict[str, Labelled]:

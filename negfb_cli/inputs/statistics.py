@@ -10,6 +10,10 @@ from negfb_cli.base.arrays import Array
 from negfb_cli.inputs.landscapes import Landscape
 from negfb_cli.inputs.source import Signal, Source
 
+# The share of the largest eigenvalue below which one counts as zero. Channels that depend on each
+# other exactly keep more than that once they are saved with six digits.
+ROUNDING, ROUNDING_IN_FILES = 1e-13, 1e-10
+
 
 @dataclass(frozen=True, eq=False)
 class Statistics:
@@ -71,11 +75,16 @@ class Statistics:
         """
         if self.rank == self.channels:
             return np.asarray(self.eigenvectors / np.sqrt(self.eigenvalues) @ self.eigenvectors.T)
-        # Beside a far louder channel, a real one would pass for rounding error.
+        gains, values, vectors = self._correlation
+        return np.asarray((vectors[:, values > 0] / np.sqrt(values[values > 0])).T * gains)
+
+    @cached_property
+    def _correlation(self) -> tuple[Array, Array, Array]:
+        """Gains to unit variance, and the spectrum after them, in which no channel is faint."""
         deviations = np.sqrt(self.covariance.diagonal())
         gains = 1 / np.where(deviations > 0, deviations, np.inf)
-        values, vectors = _spectrum(self.covariance * np.outer(gains, gains))
-        return np.asarray((vectors[:, values > 0] / np.sqrt(values[values > 0])).T * gains)
+        floor = ROUNDING if self.sources_known else ROUNDING_IN_FILES
+        return gains, *_spectrum(self.covariance * np.outer(gains, gains), floor)
 
     @cached_property
     def _diagonal(self) -> bool:
@@ -87,11 +96,13 @@ class Statistics:
         if self._diagonal:
             order = np.argsort(-self.covariance.diagonal(), kind="stable")
             return self.covariance.diagonal()[order], np.eye(self.channels)[:, order]
-        return _spectrum(self.covariance)
+        values, vectors = _spectrum(self.covariance, ROUNDING)
+        if not self.sources_known and values[-1] < ROUNDING_IN_FILES * values[0]:
+            values[np.count_nonzero(self._correlation[1]) :] = 0
+        return values, vectors
 
 
-def _spectrum(covariance: Array) -> tuple[Array, Array]:
+def _spectrum(covariance: Array, floor: float) -> tuple[Array, Array]:
     values, vectors = np.linalg.eigh(covariance)
-    # Single precision in a file leaves a dependent channel some 1e-14 of the variance.
-    values[values < values[-1] * 1e-13] = 0
+    values[values < floor * values[-1]] = 0
     return values[::-1], vectors[:, ::-1]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from negfb_cli.base.files import digest, file_digest
-from negfb_cli.inputs.input import open_input
+from negfb_cli.inputs.input import Input, open_input
 from negfb_cli.results.keys import variant_keys
 from negfb_cli.results.table import varied_settings
 from negfb_cli.spec.spec import Spec
@@ -66,8 +66,14 @@ class Manifest:
 def _understood(spec: Spec) -> str:
     inputs = (phase.input for variant in spec.variants for phase in variant.settings.phases)
     distinct = {tuple(input.sources): input for input in inputs if any(input.files())}.values()
-    signals = (open_input(input, spec.header.seed).signal for input in distinct)
-    return "\n".join(dict.fromkeys(each.description for each in signals if each.recorded.any()))
+    opened = (open_input(input, spec.header.seed) for input in distinct)
+    lines = [_described(input) for input in opened if input.signal.recorded.any()]
+    return "\n".join(dict.fromkeys(lines))
+
+
+def _described(input: Input) -> str:
+    rank, channels = input.seen.rank, input.raw.channels
+    return input.signal.description + f"; {channels} channels of rank {rank}" * (rank < channels)
 
 
 def now() -> str:

@@ -164,7 +164,10 @@ class Store:
         except OSError:  # a file system without links
             with replacing(kept) as temporary:
                 shutil.copyfile(file, temporary)
-        print(f"the spec has changed; the earlier result is kept as {kept}", file=sys.stderr)
+        print(
+            f"the spec, its files or the code has changed; the earlier result is kept as {kept}",
+            file=sys.stderr,
+        )
 
     def _clear(self, settled: set[str]) -> None:
         """Remove the folder, but for parts of runs that some other command is making."""

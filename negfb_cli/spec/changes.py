@@ -1,6 +1,7 @@
 """The one way in which cases, sweeps, phases, probes and --set change a spec."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from negfb_cli.base.refusal import Refusal
@@ -24,6 +25,20 @@ def changed(tree: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
         except Refusal as refusal:
             raise Refusal(refusal.message, path) from None
     return tree
+
+
+@contextmanager
+def replacing_whole(changes: Mapping[str, Any]) -> Iterator[None]:
+    """Explain the refusal of a section that these changes replace, where one key was meant."""
+    try:
+        yield
+    except Refusal as refusal:
+        section = refusal.key.partition(".")[0]
+        given = changes.get(section)
+        if given and isinstance(given, dict) and not given.keys() & {"name", "sources", "steps"}:
+            one = f"{section}.{next(iter(given))}"
+            refusal.message += f". This replaces all of {section}; to change one key, write {one}"
+        raise
 
 
 def lookup(tree: Any, path: str) -> Any:
@@ -67,7 +82,9 @@ def _replaced(node: Any, keys: list[str], value: Any) -> Any:
         return [*node[:at], _replaced(node[at], rest, value), *node[at + 1 :]]
     if node is None or isinstance(node, dict):
         node = node or {}
-        if value is None and not rest and not key.startswith(tuple(f"{r}." for r in SECTIONS)):
+        # An absent key stays, as null, so that a misspelt one is refused.
+        removed = value is None and not rest and key in node
+        if removed and not key.startswith(tuple(f"{r}." for r in SECTIONS)):
             return {other: item for other, item in node.items() if other != key}
         return node | {key: _replaced(node.get(key), rest, value)}
     raise Refusal(f"'{key}' cannot be set inside the value {node!r}; replace that whole value")

@@ -111,7 +111,8 @@ def read_document(spec: str | Path) -> Document:
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise Refusal("not UTF-8 text; save the spec as UTF-8", place=str(spec)) from None
+        message = "not UTF-8 text; save the spec as UTF-8 (a result has its own under /spec)"
+        raise Refusal(message, place=str(spec)) from None
     return parse_document(text, path.absolute().parent, str(spec), name=path.stem)
 
 

@@ -21,6 +21,8 @@ def _metrics(given: Any, info: ValidationInfo) -> list[Metric]:
         if not isinstance(entry, str | dict):
             raise Refusal("list metrics by name; `negfb list metrics` shows them")
         for name, parameters in (entry if isinstance(entry, dict) else {entry: None}).items():
+            if name in metrics:
+                raise Refusal("listed twice; keep one, and use cases for other parameters", name)
             try:
                 folder = (info.context or {})["folder"]
                 metrics[name] = validated(METRICS.find(name), parameters or {}, folder)

@@ -11,7 +11,7 @@ from negfb_cli.base.refusal import Refusal, dotted, suggestion, under
 from negfb_cli.base.settings import Count, Settings
 from negfb_cli.inputs.settings import InputSettings
 from negfb_cli.rules.common.rule import RULES, Rule
-from negfb_cli.spec.changes import changed, within
+from negfb_cli.spec.changes import changed, replacing_whole, within
 from negfb_cli.spec.record import Record
 from negfb_cli.spec.schedule import Decay, Rate, Schedule
 from negfb_cli.spec.validation import validated
@@ -92,12 +92,13 @@ class SettingsReader:
             own = changed(tree, blank | changes)
             with _without_prefix("schedule"):
                 schedule = self._section(own, "schedule")
-            rule = self._section(own, "rule")
+            with replacing_whole(given):
+                rule, input = self._section(own, "rule"), self._section(own, "input")
             if type(rule) is not type(self._section(tree, "rule")):
                 raise Refusal("a phase cannot change the rule; use cases", "rule")
             return Phase.model_construct(
                 rule=rule,
-                input=self._section(own, "input"),
+                input=input,
                 steps=schedule.steps,
                 rate=schedule.rate,
                 own_decay=schedule.decay,
@@ -106,7 +107,7 @@ class SettingsReader:
 
     def _probe(self, tree: dict[str, Any], name: str, given: Mapping[str, Any]) -> Any:
         paths = {key: key if within(key, "input") else f"input.{key}" for key in given}
-        with under("record", "probes", name):
+        with under("record", "probes", name), replacing_whole(given):
             own = changed(tree, {paths[key]: value for key, value in given.items()})
             return self._section(own, "input")
 

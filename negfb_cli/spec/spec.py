@@ -1,7 +1,7 @@
 """A whole spec, and the runs that it stands for."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,8 @@ from typing import Any
 from negfb_cli.base import limits
 from negfb_cli.base.refusal import Refusal
 from negfb_cli.spec import yaml12
-from negfb_cli.spec.cases import read_cases
-from negfb_cli.spec.changes import changed
+from negfb_cli.spec.cases import Case, read_cases
+from negfb_cli.spec.changes import changed, replacing_whole
 from negfb_cli.spec.document import Document
 from negfb_cli.spec.header import Header, read_header
 from negfb_cli.spec.settings import RunSettings, SettingsReader
@@ -77,10 +77,20 @@ def expand(document: Document) -> Spec:
     reader = SettingsReader(folder)
     variants = []
     for case in cases:
-        with document.locating(case.origins):
+        with document.locating(case.origins), _in_case(case):
             base = changed(document.tree, case.changes)
             for swept in case.grid():
                 tree = changed(base, swept)
                 settings = reader.read(tree)
                 variants.append(Variant(case.name, swept, tree, case.origins, settings, document))
     return Spec(header, folder, variants, document)
+
+
+@contextmanager
+def _in_case(case: Case) -> Iterator[None]:
+    try:
+        with replacing_whole(case.changes):
+            yield
+    except Refusal as refusal:
+        refusal.message += f" (in case '{case.name}')" if case.name else ""
+        raise

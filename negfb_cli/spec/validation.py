@@ -75,10 +75,13 @@ def _refusal(error: ErrorDetails, key: str) -> Refusal:
         return Refusal(cause.message, dotted(key, cause.key), cause.place)
     context = error.get("ctx", {})
     match error["type"]:
+        case "too_short" if context["min_length"] == 1:
+            return Refusal("give at least one value", key)
         case "missing":
             return Refusal("missing; add it", key)
         case "union_tag_not_found":
-            return Refusal("missing; add it", dotted(key, context["discriminator"].strip("'")))
+            message = "missing; add it (`negfb schema` has the choices)"
+            return Refusal(message, dotted(key, context["discriminator"].strip("'")))
         case "union_tag_invalid":
             remedy = suggestion(context["tag"], context["expected_tags"].split("'")[1::2])
             tag = context["discriminator"].strip("'")

@@ -71,6 +71,14 @@ def test_whitening_keeps_a_faint_channel_beside_a_loud_one():
     assert values(result, "curves/source_correlation")[-1].min() > 0.99
 
 
+def test_channels_that_sum_to_zero_have_lost_a_rank_even_in_six_digits(tmp_path):
+    data = RNG.laplace(size=(500, 10))
+    np.savetxt(tmp_path / "x.csv", data - data.mean(axis=1, keepdims=True), "%g", ",")
+    input = {"sources": {"kind": "array", "file": str(tmp_path / "x.csv")}}
+    with pytest.raises(ValueError, match="rank 9"):
+        outcome({"rule": {"name": "amari"}, "input": input, "schedule": {"steps": 1}})
+
+
 def test_separation_is_judged_whatever_the_sources_variances():
     def verdicts(rate):
         sources = {"kind": "laplace", "variances": [1e4, 1e-4]}

@@ -121,13 +121,13 @@ def test_an_array_of_observations_gives_the_filtered_rows(tmp_path):
         np.testing.assert_allclose(written, values, atol=1e-12)
 
 
-def test_a_later_phase_is_played_with_the_training_mean(tmp_path):
+def test_a_later_phase_is_played_with_its_own_mean(tmp_path):
     np.save(tmp_path / "x.npy", x := RNG.normal(size=(50, 2)))
     phases = [{"steps": 2}, {"steps": 2, "input.sources.0.rows": [30, 50]}]
     source = {"kind": "array", "file": "x.npy", "rows": [0, 30]}
     result = frozen(tmp_path, source, mixing=None, schedule={"rate": 1e-30, "phases": phases})
     separated = np.load(exported(result) / "run-0/separated.npy")
-    np.testing.assert_allclose(separated, (x[30:] - x[:30].mean(axis=0)) @ UNMIXING.T, atol=1e-12)
+    np.testing.assert_allclose(separated, (x[30:] - x[30:].mean(axis=0)) @ UNMIXING.T, atol=1e-12)
 
 
 def test_an_output_without_a_source_is_named_as_spare(tmp_path):

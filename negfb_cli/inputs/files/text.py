@@ -48,7 +48,7 @@ class Text:
     def __init__(self, path: Path, form: TextFormat) -> None:
         self.path, self.form = path, form
         self.delimiter = form.delimiter or DELIMITERS[path.suffix.lower()]
-        self.fields = len(next(self._chunks(nrows=1))[1][0])
+        self.fields = len(next(self._chunks(nrows=1, chunksize=1))[1][0])
         self.head = [cells for _, cells in itertools.islice(self._lines(2), 2)]
         if not self.head:
             raise Refusal(NO_TABLE)
@@ -118,7 +118,6 @@ class Text:
                     dtype=object,
                     na_filter=False,
                     skipinitialspace=True,
-                    iterator=True,
                     **options,
                 ):
                     report(file.tell())
@@ -134,7 +133,7 @@ class Text:
             raise
 
     def _too_long(self, line: int) -> Refusal:
-        first = next(self._chunks(nrows=1))[1][0]
+        first = next(self._chunks(nrows=1, chunksize=1))[1][0]
         remedy = self.remedy("".join(first)) or (
             f"{TITLE_REMEDY}; if numbers are written 1,5, set delimiter and decimal"
         )

@@ -37,9 +37,9 @@ EVERY = Span.model_construct()
 
 
 def _pair_as_span(given: object) -> object:
-    if not isinstance(given, list):
+    if isinstance(given, dict):
         return given
-    if len(given) != 2:
+    if not isinstance(given, list) or len(given) != 2:
         raise Refusal("give [start, stop], or a mapping of start, stop and step")
     return {"start": given[0], "stop": given[1]}
 
