@@ -39,4 +39,6 @@ def write_clip(path, frames, codec="ffv1", pixels="gray", rate=10):
 
 def read_clip(path):
     with av.open(path) as container:
-        return np.array([frame.to_ndarray(format="gray") for frame in container.decode(video=0)])
+        scaler = av.video.reformatter.VideoReformatter()  # The shared one would hang later forks.
+        frames = container.decode(video=0)
+        return np.array([scaler.reformat(frame, format="gray").to_ndarray() for frame in frames])

@@ -93,7 +93,7 @@ class _Crew:
         os.close(self.tickets)
 
     def _dismiss_sleepers(self) -> None:
-        """A fork of a process with threads can hang as it starts. It then holds no work."""
+        """A fork can hang as it starts, on a library's threads. It then holds no work."""
         for place in [place for place in self.helpers if not self.awake[place]]:
             sleeper = self.helpers.pop(place)
             sleeper.kill()

@@ -1,5 +1,6 @@
 import re
 import resource
+from pathlib import Path
 
 import av
 import numpy as np
@@ -10,7 +11,9 @@ from PIL import Image
 from support import negfb
 
 from negfb_cli.base.paths import samples
+from negfb_cli.base.paths import samples as bundled
 from negfb_cli.base.refusal import Refusal
+from negfb_cli.inputs.files import pictures
 
 RNG = np.random.default_rng(0)
 GREY = RNG.integers(0, 256, (12, 20), np.uint8)
@@ -187,3 +190,9 @@ def test_the_samples_are_small_and_credited():
     credits = samples()["camera"].with_name("CREDITS.md").read_text(encoding="utf-8")
     assert sum(file.stat().st_size for file in files) < 3e6
     assert all(f"| `{file.name}` |" in credits for file in files)
+
+
+def test_decoding_a_clip_leaves_no_thread_for_a_forked_worker_to_wait_on():
+    before = len(list(Path("/proc/self/task").iterdir()))
+    assert len(list(pictures.frames(bundled()["bunny"], [61, 35]))) == 120
+    assert len(list(Path("/proc/self/task").iterdir())) <= before

@@ -60,7 +60,7 @@ def header(path: Path) -> Header:
         return header(files[0])._replace(frames=len(files))
     if is_video(path):
         with _video(path) as (container, stream):
-            height, width = _upright(next(container.decode(stream)), None).shape
+            height, width = next(_upright(container.decode(stream), None)).shape
             rate = float(stream.average_rate or USUAL_FRAME_RATE)
             return Header(width, height, round((container.duration or 0) * 1e-6 * rate), rate)
     with _picture(path) as image:
@@ -81,8 +81,7 @@ def frames(path: Path, size: list[int] | None) -> Iterator[Array]:
     elif is_video(path):
         with _video(path) as (container, stream):
             stream.thread_type = "AUTO"
-            for frame in container.decode(stream):
-                yield _upright(frame, size)
+            yield from _upright(container.decode(stream), size)
     else:
         with _picture(path) as image:
             for page in range(_pages(image)):
@@ -162,8 +161,13 @@ def _video(path: Path) -> Iterator[tuple[Any, Any]]:
         yield container, stream
 
 
-def _upright(frame: Any, size: list[int] | None) -> Array:
-    turns = round(frame.rotation / 90)
-    width, height = size[:: -1 if turns % 2 else 1] if size else (None, None)
-    grey = frame.to_ndarray(width=width, height=height, format="gray16le", interpolation="AREA")
-    return np.asarray(np.rot90(grey, turns) / np.float32(65535))
+def _upright(decoded: Iterator[Any], size: list[int] | None) -> Iterator[Array]:
+    from av.video.reformatter import VideoReformatter
+
+    # PyAV's shared one keeps threads for ever, and a forked worker would hang on meeting it.
+    scaler = VideoReformatter()
+    for frame in decoded:
+        turns = round(frame.rotation / 90)
+        width, height = size[:: -1 if turns % 2 else 1] if size else (None, None)
+        grey = scaler.reformat(frame, width, height, "gray16le", interpolation="AREA").to_ndarray()
+        yield np.asarray(np.rot90(grey, turns) / np.float32(65535))
