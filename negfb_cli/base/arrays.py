@@ -28,6 +28,15 @@ def padded(values: Array, length: int) -> Array:
     return np.concatenate([values[:length], np.zeros(max(0, length - len(values)))])
 
 
+def is_diagonal(square: Array) -> bool:
+    return bool(np.count_nonzero(square) == np.count_nonzero(square.diagonal()))
+
+
+def times(stack: Array, square: Array) -> Array:
+    """stack @ square, where that is often diagonal, as independent sources' covariance is."""
+    return np.asarray(stack * square.diagonal() if is_diagonal(square) else stack @ square)
+
+
 def eigenvalues(symmetric: Array) -> Array:
     """Descending eigenvalues of a stack of matrices; NaN for a matrix that has overflowed."""
     finite = np.isfinite(symmetric).all(axis=(-2, -1))
@@ -47,6 +56,8 @@ def orthonormal(rng: np.random.Generator, rows: int, columns: int) -> Array:
 
 def solved(matrices: Array, right: Array) -> Array:
     """matrices^-1 right, for stacks; NaN where a matrix is singular, as when a run blows up."""
+    if right.shape[-1] > 4 * matrices.shape[-1]:  # A product is then several times quicker.
+        return np.asarray(solved(matrices, np.eye(matrices.shape[-1])) @ right)
     try:
         return np.linalg.solve(matrices, right)
     except np.linalg.LinAlgError:

@@ -12,7 +12,7 @@ from negfb_cli.spec.schedule import Schedule
 ONLINE_PANEL = 64
 # From where BLAS beats the plain loop: sample by sample, once W has outgrown the CPU's L2 cache.
 PANEL_WEIGHTS, PANEL_CHANNELS = 2**17, 256
-PANEL_BATCH, PANEL_BATCH_WORK = 8, 2**18
+PANEL_BATCH, PANEL_BATCH_WEIGHTS = 16, 2**14
 
 
 class Mode(NamedTuple):
@@ -49,7 +49,7 @@ def panel_length(rule: Rule, data: Statistics, mode: Mode) -> int:
     if not rule.feedforward:
         return 0
     if mode.batch > 1:
-        large = mode.batch >= PANEL_BATCH and mode.batch * weights >= PANEL_BATCH_WORK
+        large = mode.batch >= PANEL_BATCH and weights >= PANEL_BATCH_WEIGHTS
         return mode.batch if large else 0
     # W lags behind inside a panel, so nothing else may touch it.
     untouched = not mode.clipped and not mode.noisy and type(rule).finish is Rule.finish

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from negfb_cli.base.arrays import Array
+from negfb_cli.base.arrays import Array, is_diagonal, times
 from negfb_cli.inputs.landscapes import Landscape
 from negfb_cli.inputs.source import Signal, Source
 
@@ -60,9 +60,7 @@ class Statistics:
 
     def output_covariance(self, filters: Array) -> Array:
         """F C F^T, for a stack of filters F."""
-        if self._diagonal:
-            return np.asarray(filters * self.covariance.diagonal() @ filters.mT)
-        return np.asarray(filters @ self.covariance @ filters.mT)
+        return np.asarray(times(filters, self.covariance) @ filters.mT)
 
     def source_gains(self, filters: Array) -> Array:
         """F times the mixing: how much of each source each output carries."""
@@ -87,13 +85,8 @@ class Statistics:
         return gains, *_spectrum(self.covariance * np.outer(gains, gains), floor)
 
     @cached_property
-    def _diagonal(self) -> bool:
-        C = self.covariance
-        return bool(np.count_nonzero(C) == np.count_nonzero(C.diagonal()))
-
-    @cached_property
     def _decomposition(self) -> tuple[Array, Array]:
-        if self._diagonal:
+        if is_diagonal(self.covariance):
             order = np.argsort(-self.covariance.diagonal(), kind="stable")
             return self.covariance.diagonal()[order], np.eye(self.channels)[:, order]
         values, vectors = _spectrum(self.covariance, ROUNDING)

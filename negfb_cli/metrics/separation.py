@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from negfb_cli.base.arrays import Array
+from negfb_cli.base.arrays import Array, times
 from negfb_cli.inputs.input import Input
 from negfb_cli.inputs.statistics import Statistics
 from negfb_cli.metrics.metric import Metric, Snapshots
@@ -77,10 +77,10 @@ def correlations(filters: Array, data: Statistics) -> Array:
     signal, rows = data.signal, peak_scaled(filters, axis=-1)
     spread = signal.covariance - np.outer(signal.mean, signal.mean)
     gains = data.source_gains(rows)
-    shared = gains @ spread
+    shared = times(gains, spread)
     variances = np.vecdot(shared, gains)
     if data.noise_covariance is not None:
-        variances += np.vecdot(rows @ data.noise_covariance, rows)
+        variances += np.vecdot(times(rows, data.noise_covariance), rows)
     return np.asarray(
         shared * per_deviation(variances)[..., None] * per_deviation(spread.diagonal())
     )

@@ -7,6 +7,7 @@ import numpy as np
 from negfb_cli.base.arrays import Array, eigenvalues
 from negfb_cli.inputs.input import Input
 from negfb_cli.metrics.metric import Metric, Snapshots
+from negfb_cli.metrics.separation import peak_scaled
 from negfb_cli.rules.common.rule import Rule
 
 
@@ -84,7 +85,7 @@ class SubspaceError(Metric):
         data, filters = snapshots.data, snapshots.filter
         k = min(snapshots.rule.active_outputs(snapshots.input.seen), data.channels)
         finite = np.isfinite(filters).all(axis=(-2, -1))
-        leading = np.linalg.svd(filters[finite], full_matrices=False).Vh[:, :k]
+        leading = _leading_directions(filters[finite], k)
 
         tied = np.isclose(data.eigenvalues, data.eigenvalues[k - 1], rtol=1e-9, atol=0)
         first_tied, past_tied = int(tied.argmax()), int(tied.argmax() + tied.sum())
@@ -101,3 +102,15 @@ class SubspaceError(Metric):
 
     def predict(self, rule: Rule, input: Input) -> Array | float | None:
         return None if input.settings.preprocess else super().predict(rule, input)
+
+
+def _leading_directions(filters: Array, k: int) -> Array:
+    """The first k right singular vectors of each filter, as rows."""
+    # Going through F F^T is far quicker than an SVD, but squares the condition number.
+    filters = peak_scaled(filters, axis=(-2, -1))
+    squares, left = np.linalg.eigh(filters @ filters.mT)
+    directions = left[..., -k:].mT @ filters / np.sqrt(np.abs(squares[..., -k:, None]))
+    delicate = squares[:, -k] <= 1e-6 * squares[:, -1]
+    if delicate.any():
+        directions[delicate] = np.linalg.svd(filters[delicate], full_matrices=False).Vh[:, :k]
+    return np.asarray(directions)
