@@ -6,6 +6,7 @@ from scipy import stats
 
 from negfb_cli.inputs.input import open_input
 from negfb_cli.inputs.settings import InputSettings
+from negfb_cli.inputs.sources.independent import GeneralizedGaussian
 
 COUNT = 400_000
 KINDS = [
@@ -52,6 +53,14 @@ def test_slow_sources_forget_at_their_rate_and_can_be_entered_anywhere():
     draw = input.sampler(0)
     for start in 100_000, 100_003, 5, 300_000:
         np.testing.assert_array_equal(draw(start, 7), x[start : start + 7])
+
+
+@pytest.mark.parametrize("exponent", [0.2, 1.5, 8, 100])
+def test_slow_sources_have_the_quantiles_of_their_density(exponent):
+    source = GeneralizedGaussian(exponent=exponent, count=1)
+    normal, law = np.linspace(0.05, 7, 500), stats.gennorm(exponent)
+    expected = law.isf(stats.norm.sf(normal)) / law.std()
+    np.testing.assert_allclose(source.from_normal(-normal), -expected, rtol=1e-8)
 
 
 def test_variance_recipes():

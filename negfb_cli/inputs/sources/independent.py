@@ -1,7 +1,10 @@
 """Independent sources with a given distribution, drawn afresh or varying slowly."""
 
+import functools
 import math
+import sys
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Annotated, Self
 
 import numpy as np
@@ -112,10 +115,8 @@ class GeneralizedGaussian(Exponential):
         return self.exponent
 
     def from_normal(self, normal: Array) -> Array:
-        from scipy.special import gammainccinv
-
-        size = gammainccinv(1 / self.exponent, _both_tails(normal)) ** (1 / self.exponent)
-        return np.asarray(np.copysign(size, normal) / natural_deviation(self.exponent))
+        sizes = np.maximum(np.abs(normal), sys.float_info.min)
+        return np.asarray(np.copysign(np.exp(_log_quantiles(self.exponent)(np.log(sizes))), normal))
 
 
 class Uniform(Independent):
@@ -131,6 +132,22 @@ class Uniform(Independent):
 
     def from_normal(self, normal: Array) -> Array:
         return np.asarray(np.copysign(1 - _both_tails(normal), normal) * math.sqrt(3))
+
+
+@functools.cache
+def _log_quantiles(exponent: float) -> Callable[[Array], Array]:
+    """log |s| against log |normal|, as a spline: inverting the gamma function takes microseconds."""
+    from scipy import interpolate, special
+
+    logs, shape = np.linspace(-40, math.log(12), 8192), 1 / exponent
+    inside, outside = special.erf(np.exp(logs) / math.sqrt(2)), _both_tails(np.exp(logs))
+    near, far = special.gammaincinv(shape, inside), special.gammainccinv(shape, outside)
+    powers = np.where(inside < 0.5, near, far)
+    # Where |s|^exponent underflows, the density is flat.
+    flat = inside * math.gamma(1 + shape)
+    sizes = np.where(powers > 1e-100, powers**shape, flat) / natural_deviation(exponent)
+    spline = interpolate.CubicSpline(logs, np.log(sizes))
+    return lambda at: np.asarray(spline(np.clip(at, logs[0], logs[-1])))
 
 
 def _both_tails(normal: Array) -> Array:
