@@ -40,7 +40,7 @@ bench: .venv/bench
 	$(BIN)/python benchmarks/ica_race.py
 
 convergence: .venv/dev
-	$(BIN)/python benchmarks/convergence.py --held-out
+	$(BIN)/python benchmarks/convergence.py --held-out --jobs 2
 
 docs: .venv/dev
 	$(BIN)/python docs/tables.py

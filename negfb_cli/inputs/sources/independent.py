@@ -136,7 +136,7 @@ class Uniform(Independent):
 
 @functools.cache
 def _log_quantiles(exponent: float) -> Callable[[Array], Array]:
-    """log |s| against log |normal|, as a spline: inverting the gamma function takes microseconds."""
+    """log |s| against log |normal|, as a spline, since inverting the gamma function is slow."""
     from scipy import interpolate, special
 
     logs, shape = np.linspace(-40, math.log(12), 8192), 1 / exponent
