@@ -33,7 +33,7 @@ class Span(Settings):
         return span
 
 
-EVERY = Span.model_construct()
+EVERY = Span.model_validate({})
 
 
 def _pair_as_span(given: object) -> object:
