@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from negfb_cli.cli.options import plugin_option, result_argument
+from negfb_cli.cli.options import load_plugins, plugin_option, result_argument
 
 
 @click.command()
@@ -35,10 +35,8 @@ def export(
     """
     from negfb_cli.report.export.everything import export_result
     from negfb_cli.results.result import load
-    from negfb_cli.rules.common.plugins import load_plugin
 
-    for plugin in plugins:
-        load_plugin(plugin)
+    load_plugins(plugins)
     with load(file) as result:
         for line in export_result(result, output or file.with_name(f"{file.stem}-export"), runs):
             click.echo(line)

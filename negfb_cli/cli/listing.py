@@ -27,10 +27,8 @@ def listing(topic: str | None, name: str | None, plugins: tuple[Path, ...]) -> N
       negfb list rules plumbley
     """
     from negfb_cli.report.reference import entries, entry
-    from negfb_cli.rules.common.plugins import load_plugin
 
-    for plugin in plugins:
-        load_plugin(plugin)
+    options.load_plugins(plugins)
     if topic and name:
         click.echo("\n".join(_in_full(entry(topic, name))))
         return

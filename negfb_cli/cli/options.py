@@ -58,12 +58,17 @@ force_option = click.option(
 )
 
 
-def load_spec(spec: str, assignments: tuple[str, ...], plugins: tuple[Path, ...]) -> "Spec":
-    """The spec that SPEC, --set and --plugin give."""
+def load_plugins(plugins: tuple[Path, ...]) -> None:
     from negfb_cli.rules.common.plugins import load_plugin
-    from negfb_cli.spec.document import parse_overrides, read_document
-    from negfb_cli.spec.spec import expand
 
     for plugin in plugins:
         load_plugin(plugin)
+
+
+def load_spec(spec: str, assignments: tuple[str, ...], plugins: tuple[Path, ...]) -> "Spec":
+    """The spec that SPEC, --set and --plugin give."""
+    from negfb_cli.spec.document import parse_overrides, read_document
+    from negfb_cli.spec.spec import expand
+
+    load_plugins(plugins)
     return expand(read_document(spec).with_overrides(parse_overrides(assignments)))

@@ -28,10 +28,8 @@ def plot(file: Path, output: Path | None, plugins: tuple[Path, ...]) -> None:
     """
     from negfb_cli.report.drawing.figure import save_figure
     from negfb_cli.results.result import load
-    from negfb_cli.rules.common.plugins import load_plugin
 
-    for plugin in plugins:
-        load_plugin(plugin)
+    options.load_plugins(plugins)
     with load(file) as result:
         picture = (output or file.with_suffix(".png")).expanduser()
         save_figure(result, [picture])

@@ -40,11 +40,9 @@ def reproduce(
       negfb reproduce plumbley-fig3 eghr-images --set seed=1000 -o report
     """
     from negfb_cli.report.reproduction import Reproduction
-    from negfb_cli.rules.common.plugins import load_plugin
     from negfb_cli.spec.document import experiments
 
-    for plugin in plugins:
-        load_plugin(plugin)
+    options.load_plugins(plugins)
     reproduction = Reproduction(output.expanduser(), assignments, plugins, force)
     entries = reproduction.run(names or list(experiments()), jobs)
     sys.exit(max(2 if entry.refused else int(not entry.passed) for entry in entries))

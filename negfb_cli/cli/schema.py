@@ -18,9 +18,7 @@ def schema(plugins: tuple[Path, ...]) -> None:
       negfb schema > negfb.schema.json
       # yaml-language-server: $schema=negfb.schema.json    (a spec's first line)
     """
-    from negfb_cli.rules.common.plugins import load_plugin
     from negfb_cli.spec.schema import spec_schema
 
-    for plugin in plugins:
-        load_plugin(plugin)
+    options.load_plugins(plugins)
     click.echo(json.dumps(spec_schema(), indent=2))
