@@ -28,6 +28,17 @@ def padded(values: Array, length: int) -> Array:
     return np.concatenate([values[:length], np.zeros(max(0, length - len(values)))])
 
 
+def peak_scaled(values: Array, axis: int | tuple[int, ...]) -> Array:
+    """Scaled to a largest magnitude of 1, so that squares neither overflow nor vanish."""
+    peak = np.abs(values).max(axis=axis, keepdims=True)
+    return np.asarray(values / np.where(peak == 0, 1.0, peak))
+
+
+def per_deviation(variances: Array) -> Array:
+    """1 / sqrt(variance), and 0 where nothing varies."""
+    return np.asarray(1 / np.sqrt(np.where(variances <= 0, np.inf, variances)))
+
+
 def is_diagonal(square: Array) -> bool:
     return bool(np.count_nonzero(square) == np.count_nonzero(square.diagonal()))
 

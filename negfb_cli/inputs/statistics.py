@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from negfb_cli.base.arrays import Array, is_diagonal, times
+from negfb_cli.base.arrays import Array, is_diagonal, per_deviation, times
 from negfb_cli.inputs.landscapes import Landscape
 from negfb_cli.inputs.source import Signal, Source
 
@@ -79,8 +79,7 @@ class Statistics:
     @cached_property
     def _correlation(self) -> tuple[Array, Array, Array]:
         """Gains to unit variance, and the spectrum after them, in which no channel is faint."""
-        deviations = np.sqrt(self.covariance.diagonal())
-        gains = 1 / np.where(deviations > 0, deviations, np.inf)
+        gains = per_deviation(self.covariance.diagonal())
         floor = ROUNDING if self.sources_known else ROUNDING_IN_FILES
         return gains, *_spectrum(self.covariance * np.outer(gains, gains), floor)
 

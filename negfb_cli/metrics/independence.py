@@ -5,10 +5,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from negfb_cli.base.arrays import Array
+from negfb_cli.base.arrays import Array, peak_scaled, per_deviation
 from negfb_cli.base.settings import Count
 from negfb_cli.metrics.metric import Metric, Snapshots
-from negfb_cli.metrics.separation import peak_scaled, per_deviation
 
 
 class OutputCorrelation(Metric):

@@ -14,7 +14,7 @@ class Cost(Metric):
     name = "cost"
 
     def unsuitable(self, rule: Rule, input: Input) -> str | None:
-        return f"{rule.name} has no objective" if type(rule).cost is Rule.cost else None
+        return None if rule.has_cost else f"{rule.name} has no objective"
 
     def measure(self, snapshots: Snapshots) -> Array:
         return snapshots.rule.cost(snapshots.net, snapshots.input.seen)

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from negfb_cli.base.arrays import Array, times
+from negfb_cli.base.arrays import Array, peak_scaled, per_deviation, times
 from negfb_cli.inputs.input import Input
 from negfb_cli.inputs.statistics import Statistics
 from negfb_cli.metrics.metric import Metric, Snapshots
@@ -96,17 +96,6 @@ def matched_outputs(correlation: Array) -> Array:
         outputs = np.full((len(stack), stack.shape[2]), UNMATCHED)
         np.put_along_axis(outputs, _choices(stack), np.arange(stack.shape[1]), axis=1)
     return outputs.reshape(*sizes.shape[:-2], -1)
-
-
-def peak_scaled(values: Array, axis: int | tuple[int, ...]) -> Array:
-    """Scaled to a largest magnitude of 1, so that squares neither overflow nor vanish."""
-    peak = np.abs(values).max(axis=axis, keepdims=True)
-    return np.asarray(values / np.where(peak == 0, 1.0, peak))
-
-
-def per_deviation(variances: Array) -> Array:
-    """1 / sqrt(variance), and 0 where nothing varies."""
-    return np.asarray(1 / np.sqrt(np.where(variances <= 0, np.inf, variances)))
 
 
 def _crosstalk(sizes: Array, axis: int) -> Array:

@@ -4,10 +4,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from negfb_cli.base.arrays import Array, eigenvalues
+from negfb_cli.base.arrays import Array, eigenvalues, peak_scaled
 from negfb_cli.inputs.input import Input
 from negfb_cli.metrics.metric import Metric, Snapshots
-from negfb_cli.metrics.separation import peak_scaled
 from negfb_cli.rules.common.rule import Rule
 
 

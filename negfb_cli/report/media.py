@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negfb_cli.base.arrays import Array
+from negfb_cli.base.arrays import Array, peak_scaled
 from negfb_cli.base.files import replacing
 from negfb_cli.base.refusal import Refusal
-from negfb_cli.metrics.separation import peak_scaled
 from negfb_cli.report.playback import WHITE, Playback, playback, unchanged_spec
 from negfb_cli.results.result import Result
 

@@ -18,7 +18,6 @@ from negfb_cli.report.drawing.histories import clock_of, mark_ends
 from negfb_cli.report.drawing.sheet import Sheet, axis_name, drawable, setting_name
 from negfb_cli.report.grid import selected, varying
 from negfb_cli.report.records import HISTORY
-from negfb_cli.rules.common.rule import Rule
 from negfb_cli.spec.quantity import Quantity
 
 LANDSCAPE_SIDE, LANDSCAPE_LEVELS = 61, 14
@@ -104,7 +103,7 @@ def draw_landscape(sheet: Sheet) -> None:
 def _costs(sheet: Sheet, point: int, plane: Array, x: Array, y: Array) -> Array:
     run = sheet.reader.result.spec()[point * sheet.reader.repeats]
     stage, name = plan_run(run).stages[0], sheet.panel.of or ""
-    if type(stage.rule).cost is Rule.cost or name not in stage.layout.named("weights"):
+    if not stage.rule.has_cost or name not in stage.layout.named("weights"):
         raise Refusal(f"{stage.rule.name} has no cost that depends on {name}")
     start, rows = starting_state(run, stage), []
     nets = np.zeros(len(x), start.dtype)

@@ -125,6 +125,10 @@ class Rule(Settings):
         """The objective that the rule descends, for a stack of states, if it has one."""
         raise NotImplementedError
 
+    @property
+    def has_cost(self) -> bool:
+        return type(self).cost is not Rule.cost
+
     def pace(self, data: Statistics) -> Pace:
         """What automatic rates need."""
         raise Refusal(f"{self.name} has no automatic rate; give one", "schedule.rate")
