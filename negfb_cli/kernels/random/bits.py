@@ -15,13 +15,21 @@ SIGN = np.uint64(2**52)  # where the highest bit lands; added to the bits of 1, 
 @kernel
 def word(state: np.uint64, n: int) -> np.uint64:
     """The n-th 64 bits after `state`, counting from 0."""
-    return scrambled(state + np.uint64(n + 1) * GOLDEN)
+    return last_round(second_round(first_round(state + np.uint64(n + 1) * GOLDEN)))
 
 
 @kernel
-def scrambled(z: np.uint64) -> np.uint64:
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+def first_round(z: np.uint64) -> np.uint64:
+    return (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+
+
+@kernel
+def second_round(z: np.uint64) -> np.uint64:
+    return (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+
+
+@kernel
+def last_round(z: np.uint64) -> np.uint64:
     return z ^ (z >> np.uint64(31))
 
 
@@ -41,3 +49,8 @@ def signed_unit(bits: np.uint64) -> float:
 @kernel
 def as_number(bits: np.uint64) -> float:
     return np.uint64(bits).view(np.float64)
+
+
+@kernel
+def as_bits(number: float) -> np.uint64:
+    return np.float64(number).view(np.uint64)

@@ -2,6 +2,8 @@
 
 The C library's log, sine and cosine take one value at a time, so polynomials that are exact to
 rounding stand in for them. These draws take under half the ziggurat's time.
+
+Each is made in several short passes, because a CPU overlaps only a few long chains of instructions.
 """
 
 import math
@@ -10,7 +12,17 @@ import numpy as np
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.kernels.marking import kernel
-from negfb_cli.kernels.random.bits import GOLDEN, ONE, as_number, scrambled, signed_unit, unit
+from negfb_cli.kernels.random.bits import (
+    GOLDEN,
+    ONE,
+    as_bits,
+    as_number,
+    first_round,
+    last_round,
+    second_round,
+    signed_unit,
+    unit,
+)
 
 # Coefficients of even powers, the highest first, fitted at Chebyshev nodes: of 2 atanh(s) / s up to
 # s = 0.172, and of sin(u pi / 2) / u and cos(u pi / 2) up to u = 1.
@@ -32,48 +44,78 @@ MANTISSA = np.uint64(2**52 - 1)
 
 
 @kernel
-def draw_uniform(state: np.uint64, out: Array) -> None:
+def draw_uniform(state: np.uint64, out: Array, spare: Array) -> None:
+    _begin_words(state, out)
     for i in range(len(out)):
-        state += GOLDEN
-        out[i] = unit(scrambled(state))
+        out[i] = unit(_word(out[i]))
 
 
 @kernel
-def draw_signed_uniform(state: np.uint64, out: Array) -> None:
+def draw_signed_uniform(state: np.uint64, out: Array, spare: Array) -> None:
+    _begin_words(state, out)
     for i in range(len(out)):
-        state += GOLDEN
-        out[i] = signed_unit(scrambled(state))
+        out[i] = signed_unit(_word(out[i]))
 
 
 @kernel
-def draw_laplace(state: np.uint64, out: Array) -> None:
+def draw_laplace(state: np.uint64, out: Array, spare: Array) -> None:
     """Of the density exp(-|x|)."""
-    draw_signed_uniform(state, out)
+    _begin_words(state, out)
+    _signed_uniform_for_log(out, spare)
     for i in range(len(out)):
-        out[i] = math.copysign(_log(abs(out[i])), out[i])
+        out[i] = _signed_log(out[i], spare[i])
 
 
 @kernel
-def draw_normal(state: np.uint64, out: Array) -> None:
+def draw_normal(state: np.uint64, out: Array, spare: Array) -> None:
     """Of the density exp(-x^2), by Box and Muller's method: a signed radius, and half a turn."""
-    draw_signed_uniform(state, out)
-    first, second = out[: len(out) // 2], out[len(out) // 2 :]
-    for i in range(len(first)):
-        first[i] = math.copysign(math.sqrt(-_log(abs(first[i]))), first[i])
-    for i in range(len(first)):
-        radius, angle = first[i], second[i]
+    half = len(out) // 2
+    first, second = out[:half], out[half:]
+    _begin_words(state, out)
+    _signed_uniform_for_log(first, spare)
+    for i in range(half):
+        first[i] = _signed_log(first[i], spare[i])
+    for i in range(half):
+        radius = math.copysign(math.sqrt(abs(first[i])), first[i])
+        angle = signed_unit(_word(second[i]))
         first[i] = radius * angle * _series(SINE, angle * angle)
         second[i] = radius * _series(COSINE, angle * angle)
 
 
 @kernel
-def _log(x: float) -> float:
-    """Of x = 2^power m, where m is within a factor sqrt(2) of 1."""
-    bits = np.float64(x).view(np.uint64) + (ONE - ROOT_HALF)
-    power = np.int32(np.int64(bits >> np.uint64(52)) - 1023)
-    m = as_number((bits & MANTISSA) + ROOT_HALF)
-    s = (m - 1) / (m + 1)
-    return float(power * math.log(2) + s * _series(ATANH, s * s))
+def _begin_words(state: np.uint64, out: Array) -> None:
+    """Leaves bits in `out`, which `_word` finishes."""
+    for i in range(len(out)):
+        state += GOLDEN
+        out[i] = as_number(first_round(state))
+    for i in range(len(out)):
+        out[i] = as_number(second_round(as_bits(out[i])))
+
+
+@kernel
+def _word(begun: float) -> np.uint64:
+    return last_round(as_bits(begun))
+
+
+@kernel
+def _signed_uniform_for_log(out: Array, ratios: Array) -> None:
+    """Each |x| is 2^power m, with m within a factor sqrt(2) of 1. Its ratio is (m - 1) / (m + 1)."""
+    for i in range(len(out)):
+        out[i] = x = signed_unit(_word(out[i]))
+        m = as_number((_centred_bits(x) & MANTISSA) + ROOT_HALF)
+        ratios[i] = (m - 1) / (m + 1)
+
+
+@kernel
+def _signed_log(x: float, ratio: float) -> float:
+    """|log |x||, with the sign of x."""
+    power = np.int32(np.int64(_centred_bits(x) >> np.uint64(52)) - 1023)
+    return math.copysign(power * math.log(2) + ratio * _series(ATANH, ratio * ratio), x)
+
+
+@kernel
+def _centred_bits(x: float) -> np.uint64:
+    return as_bits(abs(x)) + (ONE - ROOT_HALF)
 
 
 @kernel

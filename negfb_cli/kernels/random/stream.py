@@ -30,7 +30,7 @@ class Stream:
         """An independent stream."""
         return Stream(self.path + purpose)
 
-    @property
+    @functools.cached_property
     def key(self) -> int:
         return int.from_bytes(hashlib.sha256(repr(self.path).encode()).digest()[:8], signed=True)
 
@@ -66,10 +66,10 @@ class Stream:
             return np.empty((count, width))
         skipped = start * width % CHUNK
         first = start * width - skipped
-        chunks = aligned_empty(-(-(skipped + count * width) // CHUNK) * CHUNK).reshape(-1, CHUNK)
-        scales, cycle = np.ascontiguousarray(scales, float), np.empty(width + CHUNK)
-        _filler(draw)(self.key, first, scales, cycle, chunks, *shape)
-        return chunks.reshape(-1)[skipped : skipped + count * width].reshape(count, width)
+        drawn = -(-(skipped + count * width) // CHUNK) * CHUNK
+        memory = aligned_empty(drawn + 2 * CHUNK + width)
+        _filler(draw)(self.key, first, np.ascontiguousarray(scales, float), memory, *shape)
+        return memory[skipped : skipped + count * width].reshape(count, width)
 
 
 @functools.cache
@@ -83,12 +83,15 @@ _FORMULAS = {1.0: formulas.draw_laplace, 2.0: formulas.draw_normal}
 
 @functools.cache
 def _filler(draw: Callable[..., None]) -> Native:
-    def fill(key: int, first: int, scales: Array, cycle: Array, chunks: Array, *shape: Any) -> None:
+    def fill(key: int, first: int, scales: Array, memory: Array, *shape: Any) -> None:
+        """Two chunks and a row at the end of `memory` are room to work in."""
+        drawn = len(memory) - 2 * CHUNK - len(scales)
+        spare, cycle = memory[drawn:], memory[drawn + CHUNK :]
         for i in range(len(cycle)):
             cycle[i] = scales[i] if i < len(scales) else cycle[i - len(scales)]
-        for k in range(len(chunks)):
-            position, chunk = first + k * CHUNK, chunks[k]
-            draw(np.uint64(key) + np.uint64(position) * GOLDEN, chunk, *shape)
+        for at in range(0, drawn, CHUNK):
+            position, chunk = first + at, memory[at : at + CHUNK]
+            draw(np.uint64(key) + np.uint64(position) * GOLDEN, chunk, spare, *shape)
             own = cycle[position % len(scales) :]
             for i in range(CHUNK):
                 chunk[i] *= own[i]

@@ -14,7 +14,9 @@ WIDTH, CORE, FLOOR, HEIGHT = range(4)  # A layer's core lies wholly under the de
 
 
 @kernel
-def draw_ziggurat(state: np.uint64, out: Array, layers: Array, exponent: float) -> None:
+def draw_ziggurat(
+    state: np.uint64, out: Array, spare: Array, layers: Array, exponent: float
+) -> None:
     for i in range(len(out)):
         out[i] = _draw(word(state, i), layers, exponent)
 
