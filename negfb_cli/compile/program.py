@@ -52,6 +52,13 @@ class AtStop:
 
 
 @dataclass(frozen=True)
+class OnePass:
+    """A change of a matrix and its product with a vector, in either order, that read it once."""
+
+    body: tuple[Assign, Assign]
+
+
+@dataclass(frozen=True)
 class Call:
     """Run a kernel of a `step` rule. If it raises, `failure` becomes NaN."""
 
@@ -59,7 +66,7 @@ class Call:
     failure: Node
 
 
-Statement = Assign | Loop | Store | When | AtStop | Call
+Statement = Assign | Loop | Store | When | AtStop | OnePass | Call
 Block = tuple[Statement, ...]
 
 

@@ -6,6 +6,7 @@ from negfb_cli.compile.passes.algebra import simplified
 from negfb_cli.compile.passes.blocks import in_blocks
 from negfb_cli.compile.passes.deferring import a_block_behind, an_update_behind
 from negfb_cli.compile.passes.flattening import Flattener, flattened
+from negfb_cli.compile.passes.fusing import fused
 from negfb_cli.compile.passes.grams import kept_gram
 from negfb_cli.compile.passes.hoisting import hoisted
 from negfb_cli.compile.passes.panels import in_panels
@@ -103,7 +104,7 @@ class _Translation:
         body: Block = (*loading("state", self.state), *loading("constants", constants), loop)
         for rewrite in flattened, pruned, hoisted, skipping_zeros, in_panels, flattened, hoisted:
             body = rewrite(body, self.names)
-        return Program(body)
+        return Program(fused(body, self.names))
 
     def _apply(self, changes: dict[str, Node], out: Writer) -> None:
         # Every change is formed from the weights as they were before the update.

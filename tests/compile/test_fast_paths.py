@@ -6,7 +6,7 @@ from trials import Trial, assert_right, side_by_side, written
 
 from negfb_cli.compile import loop, running
 from negfb_cli.compile.mode import BLOCK, Mode
-from negfb_cli.compile.program import SPARSE, UPPER, When, assignments, nested
+from negfb_cli.compile.program import SPARSE, UPPER, OnePass, When, assignments, nested
 from negfb_cli.compile.translation import learning_program
 from negfb_cli.model.equations.tree import Loop
 
@@ -93,6 +93,41 @@ def test_a_small_matrix_learns_an_update_behind_if_nothing_else_reads_it(text, m
     np.testing.assert_array_equal(side_by_side(trials)[1], trials[1].compiled_states())
 
 
+@pytest.mark.parametrize("sizes", [(11, 7), (3, 23), (131, 13)])
+@pytest.mark.parametrize(
+    ("text", "mode", "fused"),
+    [
+        (GATED, Mode(), True),
+        (SUBSPACE, Mode(), True),
+        (SUBSPACE, Mode(clipped=True), True),
+        (GATED + " * norm(W)", Mode(), True),
+        (SUBSPACE, Mode(noisy=True), False),
+        (SUBSPACE + "\nW = unit_rows(W)", Mode(), False),
+        ("x = tanh(x)\n" + SUBSPACE, Mode(), False),
+    ],
+)
+def test_a_matrix_changes_in_the_pass_that_takes_the_next_drive(text, mode, fused, sizes):
+    trials = [Trial(written(text, *sizes), mode, 2 * BLOCK + 5, seed) for seed in range(3)]
+    assert any(isinstance(each, OnePass) for each in nested(program(trials[0]))) == fused
+    assert_right(trials[0])
+    np.testing.assert_array_equal(side_by_side(trials)[1], trials[1].compiled_states())
+
+
+@pytest.mark.parametrize(
+    ("lines", "fused"),
+    [
+        ("A = A + outer(v, x)\ny = A @ x", True),
+        ("y = A @ x\nA = A + outer(v, x)", True),
+        ("y = A @ x\nA = A + outer(y, x)", False),
+    ],
+)
+def test_a_change_that_needs_the_product_waits_for_it(lines, fused):
+    memory = {"A": ["outputs", "channels"], "v": ["outputs"]}
+    trial = Trial(written(f"{lines}\nv = tanh(y)", 11, 7, memory))
+    assert any(isinstance(each, OnePass) for each in nested(program(trial))) == fused
+    assert_right(trial)
+
+
 @pytest.mark.parametrize(
     ("side", "change", "kept"),
     [
@@ -122,7 +157,7 @@ def test_zeros_of_rectified_activities_are_skipped(function):
     trial = Trial(written(SETTLING.format(function), 9, 37, M=SQUARE))
     skipping = [each for each in operations(program(trial), "@") if each.value == SPARSE]
     rows = [each for each in nested(program(trial)) if isinstance(each, When)]
-    assert (len(skipping), len(rows)) == ((2, 1) if function == "relu" else (0, 0))
+    assert (len(skipping), bool(rows)) == ((2, True) if function == "relu" else (0, False))
     assert_right(trial)
 
 

@@ -21,6 +21,7 @@ from negfb_cli.compile.program import (
     AtStop,
     Block,
     Call,
+    OnePass,
     Program,
     Store,
     When,
@@ -87,6 +88,8 @@ class _Emitter:
                 case When(condition, body):
                     with code.when(self._number(condition).compare("!=", 0)):
                         self.block(body)
+                case OnePass(body):
+                    self._one_pass(*body)
                 case AtStop():
                     self._at_stop(statement)
                 case Store():
@@ -139,6 +142,11 @@ class _Emitter:
             products.by_blas(A, B, part := self.scope.storage.new(value.shape), self.callee)
             for at in registers_of(self.code, value.shape):
                 out.put(at.i, at.j, start.added_to(part.register(*at), at))
+
+    def _one_pass(self, first: Assign, second: Assign) -> None:
+        change, product = (second, first) if first.value.op == "@" else (first, second)
+        A, x, out = map(self.scope.array, (*product.value.args, product.target))
+        sums.changing_matvec(A, x, out, Entries(self.scope, change.value).at, change is first)
 
     def _at_stop(self, statement: AtStop) -> None:
         self.scope.counters[STOP.value] = stop = self.stop.get()

@@ -16,14 +16,19 @@ Accumulate = Callable[[Value, At], Value]  # adds a register of entries to a tot
 
 
 def along_rows(
-    out: Array, columns: int, accumulate: Accumulate, largest: bool = False, skipped: Position = 0
+    out: Array,
+    columns: int,
+    accumulate: Accumulate,
+    largest: bool = False,
+    skipped: Position = 0,
+    together: int = ROWS,
 ) -> None:
     """`skipped` columns, a multiple of 8, are left out at the start of each row."""
     code, join = out.code, elementary.maximum if largest else Value.__add__
     width, partials = code.width(columns), code.partial_sums(columns)
     partials *= {1: 4, 2: 2}.get(out.columns, 1) if columns >= LONG else 1
     start = code.constant(-math.inf).spread(width * code.lanes) if largest else code.zeros(width)
-    for first, count in code.tiles(out.columns, ROWS):
+    for first, count in code.tiles(out.columns, together):
         rows = [
             [Cell(start) for _ in range(0, min(columns, partials), width)] for _ in range(count)
         ]
@@ -67,6 +72,20 @@ def matvec(A: Array, x: Array, out: Array) -> None:
         return A.code.multiply_add(A.register(*at), x.register(0, at.j, at.live), total)
 
     along_rows(out, A.columns, accumulate)
+
+
+def changing_matvec(
+    A: Array, x: Array, out: Array, changed: Callable[[At], Value], after: bool
+) -> None:
+    """Gives A its `changed` entries. `out` becomes A x, from before or `after` that."""
+
+    def accumulate(total: Value, at: At) -> Value:
+        old, new = A.register(*at), changed(at)
+        A.put(at.i, at.j, new)
+        return A.code.multiply_add(new if after else old, x.register(0, at.j, at.live), total)
+
+    # Each row holds a register for its change too, so fewer fit than in a plain product.
+    along_rows(out, A.columns, accumulate, together=A.code.register if A.code.lanes == 1 else 1)
 
 
 def rank(v: Array, out: Array) -> None:
