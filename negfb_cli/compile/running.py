@@ -66,7 +66,7 @@ def learn_once(
 def constants(
     code: Code,
     parameters: Array,
-    steps: Array,
+    steps: Array | list[int],
     rates: Array | float = 0.0,
     clips: Array | float = np.inf,
     noise: float = 0.0,

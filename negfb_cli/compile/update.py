@@ -25,8 +25,11 @@ def terms(change: Node, scale: Node = ONE) -> Iterator[Term]:
             yield from terms(b, scale if op == "+" else -scale)
         case "negative", (a,):
             yield from terms(a, -scale)
-        case ("*", (a, b)) | ("*", (b, a)) if b.axes and not a.axes:
-            yield from terms(b, a if scale == ONE else scale * a)
+        case "*", (a, b) if bool(a.axes) != bool(b.axes):
+            array, factor = (a, b) if a.axes else (b, a)
+            yield from terms(array, factor if scale == ONE else scale * factor)
+        case "/", (array, divisor) if array.axes and not divisor.axes:
+            yield from terms(array, scale / divisor)
         case _:
             yield Term(scale, change)
 

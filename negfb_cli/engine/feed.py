@@ -7,6 +7,7 @@ import numpy as np
 from negfb_cli.base.arrays import Array
 from negfb_cli.compile.mode import BLOCK, Mode
 from negfb_cli.compile.running import drawn, draws
+from negfb_cli.engine.plan import Plan
 from negfb_cli.inputs.source import Sampler
 from negfb_cli.inputs.statistics import Statistics, mean_field_samples
 from negfb_cli.kernels.random.stream import Stream
@@ -27,24 +28,28 @@ class Feed(NamedTuple):
 
     network: Network
     mode: Mode
+    leg: int
     first: int
     length: int
     now: int
     end: int
 
     @classmethod
-    def at(cls, network: Network, mode: Mode, span: tuple[int, int], now: int) -> "Feed":
-        """The rest of the block in which this step lies, in a leg with this span."""
+    def at(cls, plan: Plan, leg: int, now: int) -> "Feed":
+        """The rest of the block in which this step lies."""
+        stage, (start, end) = plan.stage(leg), plan.timeline.span(leg)
+        network, mode = stage.network, stage.mode
         width = mode.batch * network.channels + sum(size for *_, size in draws(network.code, mode))
         length = max(1, BLOCK_VALUES // max(1, width))
         length += -length % _grain(mode)
-        first = now - (now - span[0]) % length
-        count = min(length, span[1] - first)
-        return cls(network, mode, first, count, now, first + count)
+        first = now - (now - start) % length
+        count = min(length, end - first)
+        return cls(network, mode, leg, first, count, now, first + count)
 
     def until(self, step: int) -> "Feed":
         """Cut at the first step from this one at which that changes no bit."""
-        return self._replace(end=min(self.end, step + (self.first - step) % _grain(self.mode)))
+        end = step + (self.first - step) % _grain(self.mode)
+        return self._replace(end=end) if end < self.end else self
 
     def samples(self, sampler: Sampler, data: Statistics) -> Array:
         if self.mode.same_samples:

@@ -1,6 +1,7 @@
 """Runs that share a plan, and all that is held of them while they are under way."""
 
 import functools
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -11,6 +12,7 @@ from negfb_cli.base.machine import cpu_name
 from negfb_cli.compile.running import constants
 from negfb_cli.engine.plan import Plan
 from negfb_cli.engine.recorder import Recorder
+from negfb_cli.engine.setup import Setup
 from negfb_cli.engine.start import starting_states
 from negfb_cli.engine.timeline import TAIL_POINTS
 from negfb_cli.inputs.input import Input
@@ -109,26 +111,32 @@ class Group:
     def constants(self, leg: int, step: int) -> Array:
         stage, rates = self.plan.stage(leg), self.rates(leg)
         network, noise = stage.network, stage.setup.rule.weight_noise
-        return constants(
-            network.code, network.parameters, np.full(len(rates), step), rates, stage.clips, noise
-        )
+        steps = [step] * len(rates)
+        return constants(network.code, network.parameters, steps, rates, stage.clips, noise)
 
     def sampler(self, input: Input, seed: int) -> Sampler:
         if (input, seed) not in self.samplers:
             self.samplers[input, seed] = input.sampler(seed)
         return self.samplers[input, seed]
 
-    def keep(self, leg: int, steps: Array, states: Array) -> None:
-        """Take the states [run, stop, word] at some of the timeline's stops."""
+    def keep(self, steps: Array, states: Array) -> None:
+        """Take the states [run, stop, word] at some stops, of one judged leg or of others."""
         timeline = self.plan.timeline
         recorded = timeline.stop_is_recorded[timeline.stops.searchsorted(steps)]
         if recorded.any():
-            rates = self.rates(leg)[:, None] * self.factors(leg, steps[recorded])[:, None]
-            setup, phase = self.plan.stage(leg).setup, self.plan.phase(leg)
-            self.recorder.add(setup, phase, steps[recorded], states[:, recorded], rates)
-        if timeline.is_judged(leg):
+            self._record(steps[recorded], states[:, recorded])
+        if len(steps) and timeline.is_judged(leg := int(timeline.legs_before(steps[-1]))):
             places, stops = np.nonzero(timeline.landmarks(leg)[:, None] == steps)
             self.landmarks[:, places] = states[:, stops]
+
+    def _record(self, steps: Array, states: Array) -> None:
+        legs, rates, setups = self.plan.timeline.legs_before(steps), [], list[Setup]()
+        for leg, count in Counter(legs.tolist()).items():
+            own = steps[len(setups) : len(setups) + count]
+            rates.append(self.rates(leg)[:, None] * self.factors(leg, own)[:, None])
+            setups += [self.plan.stage(leg).setup] * count
+        phases = legs % len(self.plan.stages)
+        self.recorder.add(setups, phases, steps, states, np.concatenate(rates, axis=1))
 
 
 @functools.lru_cache(maxsize=8)

@@ -41,14 +41,20 @@ class Recorder:
         curves = {path: Labelled(v[rows], axes) for path, (v, axes) in self.curves().items()}
         return Recorder(self.with_weights, self.last[0], self.last[1][rows], curves)
 
-    def add(self, setup: Setup, phase: int, steps: Array, states: Array, rates: Array) -> None:
+    def add(
+        self, setups: list[Setup], phases: Array, steps: Array, states: Array, rates: Array
+    ) -> None:
         (step, state), count = self.last, len(steps)
         both = np.concatenate([state[:, None], states], axis=1)
-        places = np.arange(self._count, self._count + count), np.full(count, phase)
-        waiting = _Waiting(
-            *places, steps, np.append(step, steps[:-1]), both[:, 1:], both[:, :-1], rates
-        )
-        self._waiting.setdefault(setup, []).append(waiting)
+        clocks = self._count + np.arange(count), phases, steps, np.append(step, steps[:-1])
+        records: dict[Setup, list[int]] = {}
+        for at, setup in enumerate(setups):
+            records.setdefault(setup, []).append(at)
+        for setup, listed in records.items():
+            own: Any = listed if len(listed) < count else slice(None)  # A slice makes no copy.
+            of_runs = (each[:, own] for each in (both[:, 1:], both[:, :-1], rates))
+            waiting = _Waiting(*(each[own] for each in clocks), *of_runs)
+            self._waiting.setdefault(setup, []).append(waiting)
         self.last, self._count = (int(steps[-1]), both[:, -1]), self._count + count
         self._bytes += both.nbytes
         if self._bytes > SNAPSHOT_BYTES:

@@ -51,7 +51,7 @@ class Simulation:
         self.size = sum(map(len, groups))
         self._nearness, self._blocks = 0.0, 1
         for group in groups if steps_done == 0 else []:
-            group.keep(0, np.zeros(1, np.int64), group.states[:, None])
+            group.keep(np.zeros(1, np.int64), group.states[:, None])
 
     @classmethod
     @np.errstate(all="ignore")
@@ -88,8 +88,8 @@ class Simulation:
     def advance(self) -> list[Made]:
         """Make a few milliseconds' worth of updates. Returns the runs that have ended."""
         with blaming_plugins():
-            leg = self.timeline.leg(self.steps_done)
-            ended = list(self._learn(leg))
+            feeds = list(self._feeds())
+            ended, leg = list(self._learn(feeds)), feeds[-1].leg
             if self.timeline.is_judged(leg) and self.steps_done == self.timeline.span(leg)[1]:
                 ended += self._judge(leg)
         return ended
@@ -99,12 +99,16 @@ class Simulation:
         with blaming_plugins():
             return [self._made(group, self.steps_done, None) for group in self.groups]
 
-    def _learn(self, leg: int) -> Iterator[Made]:
-        now, span, began = self.steps_done, self.timeline.span(leg), time.monotonic()
-        feeds, stops = list(self._feeds(leg)), self.timeline.stops
+    def _learn(self, feeds: list[Feed]) -> Iterator[Made]:
+        now, leg, stops, began = (
+            self.steps_done,
+            feeds[0].leg,
+            self.timeline.stops,
+            time.monotonic(),
+        )
         steps = stops[slice(*stops.searchsorted([now, feeds[-1].end], "right"))]
         wanted = union(steps, np.array([feed.end for feed in feeds]))
-        stepper = Stepper(self.groups, leg, feeds, wanted)
+        stepper = Stepper(self.groups, feeds, wanted)
         results, kept = stepper.learn(), wanted.searchsorted(steps)
         # Where a run is cut changes none of its bits, so the clock may decide.
         is_quick = time.monotonic() - began < ADVANCE_SECONDS / 2
@@ -112,36 +116,40 @@ class Simulation:
         finite, groups, row = stepper.is_finite(results[:, -1]), [], 0
         for group in self.groups:
             own, whole = results[row : row + len(group)], finite[row : row + len(group)]
-            if now == span[0] and self.timeline.is_judged(leg):
+            if self.timeline.is_judged(leg) and now == self.timeline.span(leg)[0]:
                 group.landmarks[:] = group.states[:, None]
             for at in np.flatnonzero(~whole).tolist():
                 yield self._broken(
-                    group[[at]], leg, stepper.find_break(row + at), steps, own[at : at + 1, kept]
+                    group[[at]], stepper.find_break(row + at), steps, own[at : at + 1, kept]
                 )
             row += len(group)
             if whole.any():
                 group, own = (group, own) if whole.all() else (group[whole], own[whole])
                 group.states = own[:, -1]
-                group.keep(leg, steps, own[:, kept])
+                group.keep(steps, own[:, kept])
                 groups.append(group)
         self.groups, self.steps_done = groups, feeds[-1].end
 
-    def _feeds(self, leg: int) -> Iterator[Feed]:
-        """The next blocks, as far as there is room for the states at their stops."""
-        now, stops, stage = self.steps_done, self.timeline.stops, self.groups[0].plan.stage(leg)
+    def _feeds(self) -> Iterator[Feed]:
+        """The next blocks, while there is room for the states at their stops.
+
+        A leg that is judged is not stepped together with any other.
+        """
+        now, timeline, plan = self.steps_done, self.timeline, self.groups[0].plan
         room = max(1, 2 * SNAPSHOT_BYTES // sum(group.states.nbytes for group in self.groups))
-        span, last = self.timeline.span(leg), int(stops.searchsorted(now, "right")) + room - 1
-        end = min(int(stops[min(last, len(stops) - 1)]), span[1])
+        leg, last = timeline.leg(now), int(timeline.stops.searchsorted(now, "right")) + room - 1
+        furthest = timeline.span(leg)[1] if timeline.is_judged(leg) else timeline.edges[-2]
+        end = int(min(timeline.stops[min(last, len(timeline.stops) - 1)], furthest))
         for _ in range(min(self._blocks, room)):
-            yield (feed := Feed.at(stage.network, stage.mode, span, now).until(end))
+            yield (feed := Feed.at(plan, timeline.leg(now), now).until(end))
             if (now := feed.end) >= end:
                 return
 
-    def _broken(self, group: Group, leg: int, found: Break, steps: Array, states: Array) -> Made:
+    def _broken(self, group: Group, found: Break, steps: Array, states: Array) -> Made:
         count = steps.searchsorted(found.step, "right")
-        group.keep(leg, steps[:count], states[:, :count])
+        group.keep(steps[:count], states[:, :count])
         group.states = found.state[None]
-        return self._made(group, found.step, broken(group, leg, found.step, found.error))
+        return self._made(group, found.step, broken(group, found.leg, found.step, found.error))
 
     def _judge(self, leg: int) -> list[Made]:
         ended, going, nearness = [], [], [1.0]

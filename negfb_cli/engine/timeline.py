@@ -33,6 +33,10 @@ class Timeline:
         """The one that makes the update that leaves this step."""
         return int(self.edges.searchsorted(step, side="right")) - 1
 
+    def legs_before(self, steps: Array) -> Array:
+        """The ones that lead to these steps; the first, for step 0."""
+        return np.asarray(np.maximum(self.edges.searchsorted(steps) - 1, 0))
+
     def span(self, leg: int) -> tuple[int, int]:
         return int(self.edges[leg]), int(self.edges[leg + 1])
 

@@ -1,5 +1,6 @@
 """YAML text to plain values, with YAML 1.2's numbers, the line of every key, and limits."""
 
+import functools
 import re
 from typing import Any
 
@@ -8,7 +9,7 @@ import yaml
 from negfb_cli.base import limits
 from negfb_cli.base.refusal import Refusal, dotted
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # `scalar` decides what plain text is
 _DIGITS = r"[0-9]+(_[0-9]+)*"
 _INTEGER = re.compile(rf"[-+]?{_DIGITS}")
 _FLOAT = re.compile(rf"[-+]?({_DIGITS}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
@@ -83,16 +84,17 @@ def _check_depth(text: str, origin: str) -> None:
     for count, event in enumerate(yaml.parse(text, _Loader)):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
-        mark: Any = event.start_mark
-        _check_limits(depth, count // 2, f"{origin}:{mark.line + 1}")
+        _check_limits(depth, count // 2, origin, event)
 
 
-def _check_limits(depth: int, values: int, place: str) -> None:
+def _check_limits(depth: int, values: int, origin: str, marker: Any) -> None:
+    if depth <= limits.SPEC_DEPTH and values <= limits.SPEC_VALUES:
+        return
+    place = f"{origin}:{marker.start_mark.line + 1}"
     if depth > limits.SPEC_DEPTH:
         raise Refusal(f"nested deeper than the limit of {limits.SPEC_DEPTH} levels", "", place)
-    if values > limits.SPEC_VALUES:
-        message = f"more than the limit of {limits.SPEC_VALUES:,} values, with aliases expanded"
-        raise Refusal(f"{message}; put large matrices in files", "", place)
+    message = f"more than the limit of {limits.SPEC_VALUES:,} values, with aliases expanded"
+    raise Refusal(f"{message}; put large matrices in files", "", place)
 
 
 class _Builder:
@@ -102,7 +104,7 @@ class _Builder:
 
     def build(self, node: yaml.Node, path: str, depth: int) -> Any:
         self.values += 1
-        _check_limits(depth, self.values, self._place(node))
+        _check_limits(depth, self.values, self.origin, node)
         if not node.tag.startswith("tag:yaml.org,2002:") or "python/" in node.tag:
             raise Refusal(
                 f"the tag {node.tag} is not supported; remove it", path, self._place(node)
@@ -149,6 +151,7 @@ class _Builder:
         return f"{self.origin}:{node.start_mark.line + 1}"
 
 
+@functools.lru_cache(maxsize=256)
 def scalar(text: str) -> Any:
     """The value of text that is not in quotation marks."""
     if text in (text.lower(), text.upper(), text.title()) and text.lower() in _WORDS:

@@ -99,7 +99,7 @@ def _word(begun: float) -> np.uint64:
 
 @kernel
 def _signed_uniform_for_log(out: Array, ratios: Array) -> None:
-    """Each |x| is 2^power m, with m within a factor sqrt(2) of 1. Its ratio is (m - 1) / (m + 1)."""
+    """The ratio of x is (m - 1) / (m + 1), where |x| = 2^power m and 1 / 2 < m^2 < 2."""
     for i in range(len(out)):
         out[i] = x = signed_unit(_word(out[i]))
         m = as_number((_centred_bits(x) & MANTISSA) + ROOT_HALF)
