@@ -1,5 +1,6 @@
 """The rank, principal components and whitening of a covariance, whatever its channels' units."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from negfb_cli.base.arrays import Array, is_diagonal, padded, per_deviation
+from negfb_cli.inputs.eigen import descending
 
 # Shares of the largest eigenvalue.
 RESOLVED = 1e-13  # Below this, an eigenvalue is lost in the error of the arithmetic.
@@ -21,8 +23,8 @@ ABOVE_ROUNDING = 3.0
 
 class Principal(NamedTuple):
     values: Array
-    vectors: Array
-    whitening: Array  # a row for each principal component that has any variance
+    find_vectors: Callable[[], Array]
+    whitening: Array | None = None  # where the vectors would give it too few digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +38,13 @@ class Spectrum:
         """Descending, and exactly zero beyond the rank."""
         return self._components.values
 
-    @property
+    @cached_property
     def vectors(self) -> Array:
-        return self._components.vectors
+        return self._components.find_vectors()
 
-    @property
+    @cached_property
     def rank(self) -> int:
-        return len(self._components.whitening)
+        return int(np.count_nonzero(self.values > 0))
 
     def whitening(self, components: int | None = None) -> Array:
         """The map to uncorrelated channels of unit variance, one for each independent direction.
@@ -50,28 +52,35 @@ class Spectrum:
         It is symmetric, unless the channels are dependent or of vastly different scales. With
         `components`, the new channels are that many of the leading principal components.
         """
-        values, vectors, principal = self._components
         if components is not None:
-            return principal[:components]
-        least = 0.0 if is_diagonal(self.covariance) else RESOLVED * values[0]
-        if values[-1] > least:
-            return np.asarray(principal.T @ vectors.T)
+            return self._principal_whitening[:components]
+        least = 0.0 if is_diagonal(self.covariance) else RESOLVED * self.values[0]
+        if self.values[-1] > least:
+            return np.asarray(self._principal_whitening.T @ self.vectors.T)
         return self._standardized[0]
+
+    @cached_property
+    def _principal_whitening(self) -> Array:
+        """A row for each principal component that has any variance."""
+        if self._components.whitening is not None:
+            return self._components.whitening
+        kept = self.values > 0
+        return np.asarray(self.vectors[:, kept] / np.sqrt(self.values[kept])).T
 
     @cached_property
     def _components(self) -> Principal:
         if is_diagonal(self.covariance):
             order = np.argsort(-self.covariance.diagonal(), kind="stable")
-            return _principal(self.covariance.diagonal()[order], np.eye(len(order))[:, order])
-        values, vectors = _descending(self.covariance)
+            return Principal(self.covariance.diagonal()[order], lambda: np.eye(len(order))[order].T)
+        values, vectors = descending(self.covariance)
         noise = 0.0 if self.rounding is None else ABOVE_ROUNDING * np.trace(self.rounding)
         if values[-1] > max(noise, values[0] * self._beyond_doubt):
-            return _principal(values, vectors)
+            return Principal(values, vectors)
         whitening, loadings = self._standardized
         rank = len(whitening)
         faintest = 1 / np.vecdot(whitening, whitening).max()
         if min(faintest, values[rank - 1]) > ACCURATE * values[0] > values[rank:].max(initial=0):
-            return _principal(padded(values[:rank], len(values)), vectors)
+            return Principal(padded(values[:rank], len(values)), vectors)
         return _graded(whitening, loadings)
 
     @property
@@ -87,9 +96,9 @@ class Spectrum:
     def _standardized(self) -> tuple[Array, Array]:
         """Whitening by way of the correlations, in which no channel is faint; and its inverse."""
         gains = per_deviation(self.covariance.diagonal())
-        values, vectors = _descending(self.covariance * np.outer(gains, gains))
+        values, find_vectors = descending(self.covariance * np.outer(gains, gains))
         kept = values > self.floor * values[:1]
-        roots, vectors = np.sqrt(values[kept]), vectors[:, kept]
+        roots, vectors = np.sqrt(values[kept]), find_vectors()[:, kept]
         whitening = (vectors / roots).T * gains
         loadings = np.sqrt(np.abs(self.covariance.diagonal()))[:, None] * vectors * roots
         if self.rounding is not None:
@@ -97,16 +106,6 @@ class Spectrum:
             if not (real := ABOVE_ROUNDING * shares < 1).all():
                 return directions[:, real].T @ whitening, loadings @ directions[:, real]
         return whitening, loadings
-
-
-def _descending(symmetric: Array) -> tuple[Array, Array]:
-    values, vectors = np.linalg.eigh(symmetric)
-    return values[::-1], vectors[:, ::-1]
-
-
-def _principal(values: Array, vectors: Array) -> Principal:
-    kept = values > 0
-    return Principal(values, vectors, (vectors[:, kept] / np.sqrt(values[kept])).T)
 
 
 def _graded(whitening: Array, loadings: Array) -> Principal:
@@ -119,4 +118,4 @@ def _graded(whitening: Array, loadings: Array) -> Principal:
         # The options ask for full pivoting, all the left vectors, and no cutting of small values.
         roots, left, right, scaling, *_ = dgejsv(loadings, joba=2, jobu=1, jobv=0, jobr=0, jobp=0)
         roots, right = roots * (scaling[0] / scaling[1]), right.T
-    return Principal(padded(roots**2, len(loadings)), left, right @ whitening)
+    return Principal(padded(roots**2, len(loadings)), lambda: left, right @ whitening)

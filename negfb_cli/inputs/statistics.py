@@ -8,6 +8,7 @@ import numpy as np
 
 from negfb_cli.base.arrays import Array, is_diagonal, times
 from negfb_cli.inputs.batch_solution import BatchSolution
+from negfb_cli.inputs.eigen import IN_STAGES_FROM
 from negfb_cli.inputs.landscapes import Landscape
 from negfb_cli.inputs.mixing import Mixer
 from negfb_cli.inputs.source import Signal, Source
@@ -123,6 +124,9 @@ class Statistics:
     def _mixed(self, covariance: Array) -> Array:
         if self.mixing is None:
             return covariance
+        if self.channels >= IN_STAGES_FROM and is_diagonal(covariance):
+            roots = self.mixing * np.sqrt(covariance.diagonal())
+            return np.asarray(roots @ roots.T)  # of which BLAS works out only half
         return np.asarray(times(self.mixing, covariance) @ self.mixing.T)
 
     def _noisy(self, covariance: Array) -> Array:

@@ -101,6 +101,7 @@ def test_a_small_matrix_learns_an_update_behind_if_nothing_else_reads_it(text, m
         (SUBSPACE, Mode(), True),
         (SUBSPACE, Mode(clipped=True), True),
         (GATED + " * norm(W)", Mode(), True),
+        (GATED + " / norm(W)", Mode(), True),
         (SUBSPACE, Mode(noisy=True), False),
         (SUBSPACE + "\nW = unit_rows(W)", Mode(), False),
         ("x = tanh(x)\n" + SUBSPACE, Mode(), False),

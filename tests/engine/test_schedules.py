@@ -20,7 +20,9 @@ from support import (
 
 from negfb_cli.engine import feed
 from negfb_cli.engine.plan import plan_run
+from negfb_cli.engine.simulation import Simulation
 from negfb_cli.spec.changes import changed
+from negfb_cli.spec.spec import Runs
 
 START = [[0.3, 0.1, -0.2, 0.4], [0.1, -0.5, 0.2, 0.1]]
 BASE = {
@@ -205,3 +207,23 @@ def test_phases_written_out_are_planned_once_and_give_the_numbers_of_cycles():
     assert (len(set(stages)), len({stage.setup for stage in stages})) == (3, 2)
     ends = [values(outcome(tree), "final/W") for tree in (cycled, listed)]
     np.testing.assert_array_equal(*ends)
+
+
+@pytest.mark.parametrize("last_rate", [0.02, 30.0], ids=["finite", "diverging"])
+def test_phases_stepped_together_give_the_numbers_of_one_block_at_a_time(monkeypatch, last_rate):
+    phases = [
+        {"steps": 7, "decay": {"kind": "linear"}},
+        {"steps": 21, "input.sources.0.variances": [1, 2, 4, 0.5], "rule.weight_noise": 1e-3},
+        {"steps": 3, "rate": last_rate},
+    ]
+    schedule = {"rate": 0.02, "phases": phases, "cycles": 30}
+    spec = spec_of(BASE | {"schedule": schedule, "repeats": 5}, {"record.weights": True})
+    monkeypatch.setattr("negfb_cli.engine.simulation.ADVANCE_SECONDS", np.inf)
+    together = Simulation.of(Runs(spec, np.arange(5)), lambda _: {})
+    together._blocks = 64
+    assert len({each.leg for each in together._feeds()}) == 64
+    outcomes = completed(together)
+    assert {each.status for each in outcomes.values()} == {"done" if last_rate < 1 else "diverged"}
+    monkeypatch.setattr("negfb_cli.engine.simulation.MOST_BLOCKS", 1)
+    for run, stacked in outcomes.items():
+        assert_identical(stacked, completed(begun(spec, run))[run])

@@ -140,3 +140,20 @@ def test_channels_in_tesla_and_in_volts_separate(tmp_path):
     tree = {"rule": {"name": "amari"}, "input": input, "schedule": {"steps": 2e5}}
     outputs = data @ values(outcome(tree, folder=tmp_path), "final/filter").T
     assert np.abs(np.corrcoef(outputs.T, SOURCES.T)[:8, 8:]).max(axis=0).min() > 0.98
+
+
+@pytest.mark.parametrize("sources", [40, 31])
+def test_a_large_spectrum_is_found_in_stages(monkeypatch, tmp_path, sources):
+    monkeypatch.setattr("negfb_cli.inputs.eigen.IN_STAGES_FROM", 40)
+    monkeypatch.setattr("negfb_cli.inputs.statistics.IN_STAGES_FROM", 40)
+    monkeypatch.setattr(np.linalg, "eigh", None)
+    variances = np.linspace(3, 1, sources)
+    source = {"kind": "gaussian", "variances": variances.tolist()}
+    data = opened(tmp_path, source, mixing={"kind": "gaussian", "channels": 40}).seen
+    roots = data.mixing * np.sqrt(variances)
+    assert data.rank == sources
+    assert "vectors" not in vars(data.spectrum)
+    np.testing.assert_allclose(data.eigenvalues[:sources], np.linalg.svdvals(roots) ** 2)
+    vectors = data.eigenvectors
+    np.testing.assert_allclose(vectors.T @ vectors, np.eye(40), atol=1e-12)
+    np.testing.assert_allclose(vectors * data.eigenvalues @ vectors.T, roots @ roots.T, atol=1e-12)
