@@ -31,7 +31,7 @@ def factor(A: Entries, out: Array) -> None:
             for k in range(count):
                 out.put(first + k, j, rows[k] * out[size + 1, first + k])
                 for i in range(k + 1, count):
-                    rows[i] = code.multiply_add(-out[first + k, first + i], rows[k], rows[i])
+                    rows[i] = code.multiply_add(out[first + k, first + i], -rows[k], rows[i])
 
 
 def _less_earlier_blocks(
@@ -41,9 +41,10 @@ def _less_earlier_blocks(
     whole = out.width * code.lanes
     cells = [Cell(A.at(At(first + k, j, live)).spread(whole)) for k in range(count)]
     for earlier in code.repeat(first, unrolled=0):
-        row = out.register(earlier, j, live) * out[out.columns, earlier]
+        # The minus signs go on whole registers, so that single numbers can be spread as they load.
+        row = -out.register(earlier, j, live) * out[out.columns, earlier]
         for k, cell in enumerate(cells):
-            cell.set(code.multiply_add(-out[earlier, first + k], row, cell.get()))
+            cell.set(code.multiply_add(out[earlier, first + k], row, cell.get()))
     return [cell.get() for cell in cells]
 
 
