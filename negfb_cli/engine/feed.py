@@ -6,7 +6,7 @@ import numpy as np
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.compile.mode import BLOCK, Mode
-from negfb_cli.compile.running import drawn, draws
+from negfb_cli.compile.running import drawn, draws, fits_lanes
 from negfb_cli.engine.plan import Plan
 from negfb_cli.inputs.source import Sampler
 from negfb_cli.inputs.statistics import Statistics, mean_field_samples
@@ -40,7 +40,9 @@ class Feed(NamedTuple):
         stage, (start, end) = plan.stage(leg), plan.timeline.span(leg)
         network, mode = stage.network, stage.mode
         width = mode.batch * network.channels + sum(size for *_, size in draws(network.code, mode))
-        length = max(1, BLOCK_VALUES // max(1, width))
+        # There is room for more where no other run is stepped alongside, with a block of its own.
+        values = BLOCK_VALUES if fits_lanes(network.code) else 2 * BLOCK_VALUES
+        length = max(1, values // max(1, width))
         length += -length % _grain(mode)
         first = now - (now - start) % length
         count = min(length, end - first)

@@ -65,6 +65,6 @@ def memory_bytes(plan: Plan) -> int:
     stage = plan.stages[0]
     channels = stage.setup.input.raw.channels
     states = (3 * LANDMARKS + 4) * 8 * stage.network.words + 4 * SNAPSHOT_BYTES
-    blocks = 4 * 8 * max(BLOCK_VALUES, stage.mode.batch * channels)
+    blocks = 4 * 8 * max(2 * BLOCK_VALUES, stage.mode.batch * channels)
     statistics = 3 * 8 * channels**2 * len({stage.setup.input for stage in plan.stages})
     return PROGRAM_BYTES + states + blocks + statistics + 2 * result_bytes(plan)
