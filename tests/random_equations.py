@@ -56,6 +56,7 @@ STYLES = {
     "medium": Style((16, 33, 67, 130), (17, 24, 35, 70), (2, 9, 40), depth=2),
     "sparse": Style((9, 33, 70), (32, 37, 65), (8, 9, 33), depth=2, polynomial=0.7, sparse=0.7),
     "hebbian": Style((131, 256, 701), (128, 131), (2, 5), lines=2, depth=2, hebbian=True),
+    "deferred": Style((3, 9, 21, 70), (3, 8, 13, 37), (2, 5), lines=2, depth=2, hebbian=True),
     "large": Style((2051,), (129,), (2, 65), lines=1, depth=1, polynomial=0.7, hebbian=True),
 }
 

@@ -29,7 +29,7 @@ from negfb_cli.compile.update import Averager, add_noise, could_be_symmetric, li
 from negfb_cli.model.equations.tree import Assign, Equations, Loop, Node, number, variable
 
 FIRST_UPDATE = variable("first update")
-SHORTCUTS = a_block_behind, an_update_behind, kept_gram
+SHORTCUTS = a_block_behind, kept_gram, an_update_behind
 
 
 def learning_program(equations: Equations, mode: Mode) -> Program:

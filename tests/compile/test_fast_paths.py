@@ -145,6 +145,14 @@ def test_a_gram_matrix_is_kept_up_to_date_and_not_formed_for_each_sample(side, c
     assert_right(trial)
 
 
+def test_the_gram_matrix_of_weights_that_learn_an_update_behind_is_kept_too():
+    text = "y = solve(eye(outputs) + W @ W.T, W @ x)\ndW = outer(y, x - y @ W)"
+    trial = Trial(written(text, 17, 13), Mode(), 2 * BLOCK + 5)
+    assert not any(each.value == UPPER for each in operations(program(trial), "@"))
+    assert any(isinstance(each, OnePass) for each in nested(program(trial)))
+    assert_right(trial)
+
+
 SETTLING = """
 y = zeros(outputs)
 for _ in range(12):

@@ -19,6 +19,7 @@ from negfb_cli.model.equations.traits import has_mean_field, is_linear
 
 MORE = int(os.environ.get("NEGFB_RANDOM_CASES", "1"))
 COUNTS = {"small": 8, "polynomial": 6, "medium": 2, "sparse": 2, "hebbian": 2, "large": 1}
+COUNTS["deferred"] = 4
 
 
 def cases(style, count, expected, wanted=lambda equations: True, batches=(1, 1, 2, 5, 9, 130)):
@@ -42,7 +43,7 @@ def assert_agree(actual, expected, trial):
 
 @pytest.mark.parametrize("style", COUNTS)
 def test_updates(style):
-    batches = {"hebbian": [1], "large": [70]}.get(style, (1, 1, 2, 5, 9, 130))
+    batches = {"hebbian": [1], "deferred": [1], "large": [70]}.get(style, (1, 1, 2, 5, 9, 130))
     for trial, states in cases(style, COUNTS[style], Trial.reference_states, batches=batches):
         assert_agree(trial.compiled_states(), states, trial)
 
