@@ -24,6 +24,7 @@ from negfb_cli.compile.program import (
     rewritten,
     substituted,
     written,
+    zeros,
 )
 from negfb_cli.compile.update import Averager, add_noise, could_be_symmetric, limited_rate, moved
 from negfb_cli.model.equations.tree import Assign, Equations, Loop, Node, number, variable
@@ -51,10 +52,17 @@ def output_program(equations: Equations, mode: Mode, unit_samples: bool) -> Prog
     alone = {"sample": number(0), "batch": number(1), "t": FIRST_UPDATE}
     body = translation.responding(substituted(equations.body, alone))
     if unit_samples:
-        body = _on_unit_vectors(body, equations.x)
+        body = _on_unit_vectors(rewritten(body, _undrawn), equations.x)
     store = Store((UPDATE * mode.batch + SAMPLE) * y.size, y)
     batch = Loop(SAMPLE.value, number(mode.batch), (*body, store))
     return translation.program(Loop(UPDATE.value, UPDATES, (batch,)))
+
+
+def _undrawn(node: Node) -> Node:
+    """A filter is given no random numbers. They can only be in values that are overwritten."""
+    if node.op != "read" or node.value != "draws":
+        return node
+    return zeros(node.axes) if node.axes else number(0)
 
 
 def _on_unit_vectors(body: Block, x: Node) -> Block:

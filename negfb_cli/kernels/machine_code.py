@@ -15,6 +15,13 @@ from negfb_cli.base.files import cache_path, digest, replacing
 
 ENTRY, WORKSPACE = "negfb_entry", "negfb_workspace"
 CHECKSUM_BYTES = 32
+_MULTIPLY_ADD = """
+declare double @llvm.fmuladd.f64(double, double, double)
+define double @probe(double %a, double %b, double %c) {
+  %result = call double @llvm.fmuladd.f64(double %a, double %b, double %c)
+  ret double %result
+}
+"""
 
 _engines: list[Any] = []  # Code is unmapped when its engine is collected.
 
@@ -43,6 +50,13 @@ def target() -> Any:
     llvm.initialize_native_asmprinter()
     family = llvm.Target.from_triple(llvm.get_process_triple())
     return family.create_target_machine(cpu().name, cpu().features, opt=3, jit=True)
+
+
+@functools.cache
+def fuses_multiply_add() -> bool:
+    """Whether the CPU has an instruction for it. A CPU's name alone says so only to LLVM."""
+    assembly = target().emit_assembly(llvm.parse_assembly(_MULTIPLY_ADD))
+    return "fmadd" in assembly
 
 
 def optimised(text: str) -> Any:

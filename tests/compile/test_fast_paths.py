@@ -7,7 +7,7 @@ from trials import Trial, assert_right, side_by_side, written
 from negfb_cli.compile import loop, running
 from negfb_cli.compile.mode import BLOCK, Mode
 from negfb_cli.compile.program import SPARSE, UPPER, OnePass, When, assignments, nested
-from negfb_cli.compile.translation import learning_program
+from negfb_cli.compile.translation import learning_program, output_program
 from negfb_cli.model.equations.tree import Loop
 
 SUBSPACE = "y = W @ x\ndW = outer(y, x - W.T @ y)"
@@ -234,3 +234,16 @@ def test_outputs_that_need_many_random_numbers_are_taken_in_parts(monkeypatch):
 def test_a_change_can_be_read_by_another(batch):
     text = "y = W @ x\ndM = outer(y, y) - M\ndW = dM @ W"
     assert_right(Trial(written(text, M=SQUARE), Mode(batch)))
+
+
+def test_a_product_of_constants_is_rounded_alike_side_by_side_and_alone():
+    text = SUBSPACE + "\nW = W + 0.1 * tanh(triu(ones(outputs, channels)))"
+    trials = [Trial(written(text, 9, 3), seed=seed) for seed in range(8)]
+    np.testing.assert_array_equal(side_by_side(trials), [each.compiled_states() for each in trials])
+
+
+def test_a_filter_reads_no_random_numbers():
+    trial = Trial(written("y = normal(outputs) + uniform()\nm = y\ny = W @ x\ndW = outer(m, x)"))
+    body = output_program(trial.equations, Mode(5), unit_samples=True).body
+    assert "draws" not in {each.value for each in operations(body, "read")}
+    np.testing.assert_array_equal(trial.compiled_filter(), trial.start["W"])

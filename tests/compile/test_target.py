@@ -20,10 +20,20 @@ for lanes in 1, 8:
 """
 
 
+def assembly_for(cpu):
+    variables = {"NUMBA_CPU_NAME": cpu, "PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-c", ASSEMBLY]
+    return subprocess.check_output(command, env=os.environ | variables, text=True)
+
+
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="names an x86 CPU")
 def test_code_for_haswell_uses_avx2_and_nothing_wider():
-    variables = {"NUMBA_CPU_NAME": "haswell", "PYTHONPATH": os.pathsep.join(sys.path)}
-    text = subprocess.check_output(
-        [sys.executable, "-c", ASSEMBLY], env=os.environ | variables, text=True
-    )
+    text = assembly_for("haswell")
     assert "%ymm" in text and "%zmm" not in text and "%k1" not in text
+    assert "vfmadd" in text
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="names an x86 CPU")
+def test_a_cpu_without_fused_multiply_adds_does_not_emulate_them():
+    text = assembly_for("sandybridge")
+    assert "vmulpd" in text and "fma" not in text

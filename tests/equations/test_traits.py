@@ -73,6 +73,7 @@ HEBB = "\ndW = outer(y, x) - W"
         ("y = W @ x\ndW = outer(y, x) * sample", True, False),
         ("y = W @ x + 1" + HEBB, False, False),
         ("y = W @ x + normal(outputs)" + HEBB, False, False),
+        ("y = W @ x + 0 * normal(outputs)" + HEBB, False, False),
         ("y = W @ x\ny[0] = abs(y[0])" + HEBB, False, False),
         ("y = W @ x / norm(x)" + HEBB, False, False),
         ("y = where(x[0], W @ x, 0)" + HEBB, False, False),

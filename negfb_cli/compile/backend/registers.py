@@ -11,6 +11,8 @@ from typing import Any
 
 from llvmlite import ir
 
+from negfb_cli.kernels.machine_code import fuses_multiply_add
+
 DOUBLE, INTEGER, LANE, BIT = ir.DoubleType(), ir.IntType(64), ir.IntType(32), ir.IntType(1)
 LONGEST_SCALAR_AXIS = 4  # shorter rows are quicker without vectors
 UNROLLED = 8
@@ -177,7 +179,8 @@ class Code:
         return Value(self, self.builder.call(declared, args))
 
     def multiply_add(self, a: Value, b: Operand, addend: Operand) -> Value:
-        return self.intrinsic("fmuladd", a, b, addend)
+        """LLVM is left no choice, since it might round a run in lanes unlike a single one."""
+        return self.intrinsic("fma", a, b, addend) if fuses_multiply_add() else a * b + addend
 
     def call(self, address: Value, result: Any, *args: Any) -> Any:
         signature = ir.FunctionType(result, [arg.type for arg in args])

@@ -68,4 +68,6 @@ def _of(node: Node, known: dict[str, Degrees]) -> Degrees:
 
 
 def _product(factors: list[Degrees]) -> Degrees:
-    return frozenset(min(sum(degrees), OTHER) for degrees in product(*factors))
+    """Even if another factor is zero, random numbers must be drawn and memory can overflow."""
+    others = ANY.intersection(frozenset().union(*factors))
+    return others | {min(sum(degrees), OTHER) for degrees in product(*factors)}
