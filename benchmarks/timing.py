@@ -51,11 +51,15 @@ def written(spec: dict[str, Any]) -> Path:
     return path
 
 
-def run(spec: dict[str, Any], cores: int = 1, tries: int = 1) -> Cost:
+def warmed(spec: dict[str, Any]) -> list[object]:
     """`negfb run` to result.h5, once one update of one seed has filled the cache."""
     command = [NEGFB, "run", written(spec), "-o", "result.h5", "--force"]
     measure([*command, "--set", "schedule.steps=1", "--set", "repeats=1"])
-    return measure(command, cores, tries)
+    return command
+
+
+def run(spec: dict[str, Any], cores: int = 1, tries: int = 1) -> Cost:
+    return measure(warmed(spec), cores, tries)
 
 
 @contextmanager

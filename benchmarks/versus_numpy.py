@@ -1,5 +1,6 @@
 """The sparse and competitive rules beside batched NumPy, and what their learning curves cost."""
 
+import pstats
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +12,7 @@ from scipy.ndimage import zoom
 from sklearn.datasets import load_digits
 from sparse_peer import BATCH
 from targets import UNRECORDED
-from timing import header, measure, row, run, scratch_folder
+from timing import header, measure, row, run, scratch_folder, warmed
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.engine.plan import plan_run
@@ -69,6 +70,22 @@ JOBS = [
 ]
 
 
+def added_by_metrics(spec: Tree) -> float:
+    """From the profile of one run, because two runs can differ by more than the metrics take."""
+    command = [sys.executable, "-m", "cProfile", "-o", "profile", *warmed(spec)]
+    seconds = measure(command).seconds
+    functions = pstats.Stats("profile").stats  # type: ignore[attr-defined]
+    measuring = sum(
+        inclusive
+        for (_, _, name), (*_, callers) in functions.items()
+        for (file, *_), (*_, inclusive) in callers.items()
+        if name == "measure" and Path(file).name in ("recorder.py", "outcomes.py")
+    )
+    if not measuring:
+        raise SystemExit("the profile shows no metric")
+    return float(measuring / (seconds - measuring))
+
+
 def compare(job: Job) -> None:
     name, steps, samples = job.rule["name"], job.schedule["steps"] // job.shortened, job.samples()
     start = np.random.default_rng(0).standard_normal((job.rule["outputs"], samples.shape[1]))
@@ -80,12 +97,12 @@ def compare(job: Job) -> None:
         "schedule": job.schedule | {"batch_size": BATCH},
     }
     theirs = measure([sys.executable, PEER, name, steps]).seconds
-    recorded, bare = (run(each).seconds for each in (spec, spec | UNRECORDED))
+    added = added_by_metrics(spec)
     ours = run(spec | UNRECORDED | {"schedule": spec["schedule"] | {"steps": steps}}).seconds
     with h5py.File("peer.h5") as peer, h5py.File("result.h5") as result:
         difference = np.abs(peer["W"][()] - result["final/W"][0]).max()
     sizes = f"{samples.shape[1]} to {len(start)}"
-    times = f"{theirs:.1f}", f"{ours:.1f}", f"{theirs / ours:.1f}", f"{recorded / bare - 1:+.0%}"
+    times = f"{theirs:.1f}", f"{ours:.1f}", f"{theirs / ours:.1f}", f"{added:+.0%}"
     row(name, sizes, f"{steps:,}", *times, f"{difference:.0e}")
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any, NamedTuple
 
-from timing import header, measure, row, run, scratch_folder
+from timing import header, measure, row, scratch_folder, warmed
 
 PEER = [sys.executable, str(Path(__file__).resolve().with_name("peer.py"))]
 
@@ -64,14 +64,17 @@ def at_odd_sizes(job: Job) -> Job:
     return job._replace(inputs=inputs, outputs=min(inputs, near(job.outputs)))
 
 
-def compared(cells: Sequence[object], theirs: float, ours: float) -> float:
+def compared(cells: Sequence[object], peers: list[list[str]], spec: dict[str, Any]) -> float:
+    """The two sides take turns, so that a slow spell of the machine does not fall on one alone."""
+    command = warmed(spec)
+    turns = [(measure(peer).seconds, measure(command).seconds) for peer in peers]
+    theirs, ours = map(min, zip(*turns, strict=True))
     row(*cells, f"{theirs:.2f}", f"{ours:.2f}", f"{theirs / ours:.1f}")
-    return theirs / ours
+    return float(theirs / ours)
 
 
 def against_jax(job: Job) -> float:
-    theirs = min(measure(job.peer("jax", *options)).seconds for options in ([], ["--vmap"]))
-    return compared(job.cells(), theirs, run(job.spec(), tries=2).seconds)
+    return compared(job.cells(), [job.peer("jax"), job.peer("jax", "--vmap")], job.spec())
 
 
 def long_runs(jobs: Sequence[Job]) -> None:
@@ -82,12 +85,11 @@ def long_runs(jobs: Sequence[Job]) -> None:
 
 def short_runs() -> None:
     header("10,000 runs of 3,000 steps", "JAX with vmap, s", "negfb, s", "Ratio")
-    theirs = measure(SHORT_RUNS.peer("jax", "--vmap"), tries=2).seconds
     spec = SHORT_RUNS.spec()
     rates = {"linspace": [1e-3, 2e-3, SHORT_RUNS.repeats]}
     swept = spec | {"repeats": 1, "sweep": {"schedule.rate.W": rates}}
     for title, each in ("Over seeds", spec), ("Over learning rates", swept):
-        compared([title], theirs, run(each, tries=2).seconds)
+        compared([title], [SHORT_RUNS.peer("jax", "--vmap")] * 2, each)
 
 
 TABLES = {

@@ -20,7 +20,7 @@ from negfb_cli.spec.record import USUAL_POINTS
 from negfb_cli.spec.settings import Phase, RunSettings
 from negfb_cli.spec.spec import Run
 
-MEASURING_SHARE = 0.08  # of a run's samples, that sampled metrics may take by default
+MEASURING_SHARE = 0.06  # of a run's samples, that sampled metrics may take by default
 FREE_WORK = 10**8  # operations that take no time worth saving
 
 

@@ -2,14 +2,14 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from negfb_cli.base.arrays import Array
 from negfb_cli.base.refusal import Refusal
-from negfb_cli.engine.simulation import Made, Simulation, stack_size
+from negfb_cli.engine.simulation import Simulation, stack_size
 from negfb_cli.results.manifest import Manifest
 from negfb_cli.results.parts import Unsaved
 from negfb_cli.results.store import Store
@@ -63,14 +63,16 @@ class Worker:
             wanted = go_on(self.work_done)
             is_due = self.store.unsaved.bytes >= PART_BYTES or time.monotonic() >= self._due
             if is_due or not (wanted or simulation.finished):
-                self.save(simulation.checkpoints())
+                self.save(simulation)
         return wanted
 
-    def save(self, under_way: Sequence[Made] = ()) -> None:
-        """Write the finished runs, and a checkpoint of these runs that replaces the last one."""
+    def save(self, simulation: Simulation | None = None) -> None:
+        """Write the finished runs, and a checkpoint of the others that replaces the last one."""
+        # Measuring a checkpoint can take far longer than writing it, so it counts too.
+        started, outdated = time.monotonic(), self._checkpoint
+        under_way = simulation.checkpoints() if simulation else []
         if not (under_way or self.store.unsaved):
             return
-        started, outdated = time.monotonic(), self._checkpoint
         self.store.begin(self.manifest)
         if self.store.unsaved:
             self.store.save(self.store.unsaved)

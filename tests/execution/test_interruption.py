@@ -9,12 +9,14 @@ import signal
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 from controlling import BLOCK, assert_same_result, is_running, wait_until
 from support import COMMAND, negfb
 
 import negfb_cli
+from negfb_cli.engine.simulation import Simulation
 
 FORK = multiprocessing.get_context("fork")
 
@@ -164,6 +166,17 @@ def test_a_kill_before_each_change_to_the_disk_loses_neither_old_nor_new_runs(co
         if process.exitcode == 0:
             break
     assert change > 8
+
+
+def test_checkpoints_that_are_slow_to_measure_come_more_rarely(control, monkeypatch):
+    hours, checkpoints = [], Simulation.checkpoints
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + 3600 * len(hours))
+    monkeypatch.setattr("negfb_cli.execution.worker.time", clock)
+    monkeypatch.setattr(Simulation, "checkpoints", lambda it: hours.append(1) or checkpoints(it))
+    monkeypatch.setenv("NEGFB_SAVE_SECONDS", "0")
+    control.pause(0.05)
+    control.run(jobs=1)
+    assert len(hours) == 1
 
 
 def test_a_result_can_be_read_while_its_checkpoints_come_and_go(control, monkeypatch):
