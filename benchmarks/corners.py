@@ -42,6 +42,9 @@ def large_specs() -> None:
         for mixing in "orthogonal", "gaussian":
             spec = written(mixed({"name": rule, "outputs": 4}, kind, mixing))
             timed(f"`check`, `{rule}` on 4,096 channels, {mixing} mixing", "check", spec)
+    white = mixed({"name": "eghr", "outputs": 4}, "laplace", "gaussian")
+    white["input"]["sources"]["variances"], white["input"]["mixing"]["condition"] = 1, 10
+    timed("`check`, `eghr` on 4,096 white sources, condition number 10", "check", written(white))
     timed_run("`run`, a million runs", SMALL | {"repeats": 1_000_000, "record": {"points": 1}})
     timed("`show` of those", "show", "result.h5")
     pair = [{"steps": 10}, {"steps": 10, "input.sources.0.variances": [1, 2, 4, 0]}]

@@ -35,13 +35,17 @@ class RandomMixing(Settings):
         rng = Stream((seed, "mixing", self.draw)).generator()
         if self.condition is not None:
             columns = max(channels, sources)
-            singular = np.geomspace(1, 1 / self.condition, channels)
-            singular /= math.sqrt(np.mean(singular**2))
+            singular = _falling(channels, self.condition)
             left, right = orthonormal(rng, channels, channels), orthonormal(rng, channels, columns)
             return np.asarray(left * singular @ right)[:, :sources]
         if self.kind == "orthogonal":
             return orthonormal(rng, channels, sources)
         return rng.standard_normal((sources, channels)).T / math.sqrt(channels)
+
+
+def _falling(count: int, condition: float) -> Array:
+    singular = np.geomspace(1, 1 / condition, count)
+    return singular / math.sqrt(np.mean(singular**2))
 
 
 class Rotation(Settings):
@@ -65,6 +69,7 @@ class Mixer:
     channels: int
     make: Callable[[], Array]
     is_rotation: bool = False
+    singular_values: Array | None = None  # one for each channel, if they are known beforehand
 
     @classmethod
     def of(cls, matrix: Array) -> "Mixer":
@@ -81,7 +86,9 @@ def mixer_of(mixing: Mixing, sources: int, seed: int) -> Mixer:
     if isinstance(mixing, RandomMixing):
         channels = mixing.channels or sources
         turns = (mixing.kind, mixing.condition, channels) == ("orthogonal", None, sources)
-        return Mixer(channels, lambda: mixing.matrix(sources, seed), turns)
+        condition = mixing.condition if channels <= sources else None
+        singular = None if condition is None else _falling(channels, condition)
+        return Mixer(channels, lambda: mixing.matrix(sources, seed), turns, singular)
     matrix = read_matrix(mixing)
     if matrix.shape[1] != sources:
         raise Refusal(

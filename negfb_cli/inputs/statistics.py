@@ -53,8 +53,8 @@ class Statistics:
 
     @property
     def total_variance(self) -> float:
-        turned = self._turned_variances
-        return float(np.trace(self.covariance) if turned is None else turned.sum())
+        known = self._known_eigenvalues
+        return float(np.trace(self.covariance) if known is None else known.sum())
 
     @cached_property
     def signal_covariance(self) -> Array:
@@ -86,27 +86,34 @@ class Statistics:
     @cached_property
     def eigenvalues(self) -> Array:
         """The eigenvalues of C, descending; exactly zero where they are only rounding error."""
-        turned = self._turned_variances
-        return self.spectrum.values if turned is None else -np.sort(-turned)
+        known = self._known_eigenvalues
+        return self.spectrum.values if known is None else -np.sort(-known)
 
     @cached_property
     def eigenvectors(self) -> Array:
         """As columns, in the order of the eigenvalues."""
-        if (turned := self._turned_variances) is None or self.mixing is None:
+        if (known := self._known_eigenvalues) is None or not (
+            self.mixer and self.mixer.is_rotation
+        ):
             return self.spectrum.vectors
-        return self.mixing[:, np.argsort(-turned, kind="stable")]
+        return self.mixer.matrix[:, np.argsort(-known, kind="stable")]
 
     @property
     def rank(self) -> int:
-        return self.spectrum.rank if self._turned_variances is None else self.channels
+        return self.spectrum.rank if self._known_eigenvalues is None else self.channels
 
     @cached_property
-    def _turned_variances(self) -> Array | None:
-        """If uncorrelated sources are only rotated, their variances are the eigenvalues."""
-        if not (self.mixer and self.mixer.is_rotation and is_diagonal(self.signal.covariance)):
+    def _known_eigenvalues(self) -> Array | None:
+        """Those of uncorrelated sources that are only rotated, or that have one variance."""
+        if not (self.mixer and is_diagonal(self.signal.covariance)):
             return None
-        noise = 0 if self.noise_covariance is None else self.noise_covariance.diagonal()
-        variances = self.signal.covariance.diagonal() + noise
+        variances, singular = self.signal.covariance.diagonal(), self.mixer.singular_values
+        if singular is not None and not np.ptp(variances):
+            variances = variances[0] * singular**2
+        elif not self.mixer.is_rotation:
+            return None
+        if self.noise_covariance is not None:
+            variances = variances + self.noise_covariance.diagonal()
         return variances if variances.min() > ACCURATE * variances.max() else None
 
     def source_sample(self, count: int) -> Array:

@@ -157,3 +157,19 @@ def test_a_large_spectrum_is_found_in_stages(monkeypatch, tmp_path, sources):
     vectors = data.eigenvectors
     np.testing.assert_allclose(vectors.T @ vectors, np.eye(40), atol=1e-12)
     np.testing.assert_allclose(vectors * data.eigenvalues @ vectors.T, roots @ roots.T, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("variances", "channels", "known"),
+    [([2] * 6, 6, True), ([2] * 6, 4, True), ([2] * 6, 8, False), ([2] * 5 + [1], 6, False)],
+)
+def test_white_sources_under_a_given_condition_need_no_matrix(tmp_path, variances, channels, known):
+    mixing = {"kind": "gaussian", "condition": 7, "channels": channels}
+    source = {"kind": "laplace", "variances": variances}
+    data = opened(tmp_path, source, mixing=mixing, noise=0.1).seen
+    found = data.eigenvalues
+    assert ("matrix" not in vars(data.mixer)) == known
+    covariance = data.mixing * variances @ data.mixing.T + 0.1 * np.eye(channels)
+    np.testing.assert_allclose(
+        data.eigenvectors * found @ data.eigenvectors.T, covariance, 0, 1e-12
+    )
