@@ -100,12 +100,8 @@ class Simulation:
             return [self._made(group, self.steps_done, None) for group in self.groups]
 
     def _learn(self, feeds: list[Feed]) -> Iterator[Made]:
-        now, leg, stops, began = (
-            self.steps_done,
-            feeds[0].leg,
-            self.timeline.stops,
-            time.monotonic(),
-        )
+        now, leg, began = self.steps_done, feeds[0].leg, time.monotonic()
+        stops = self.timeline.stops
         steps = stops[slice(*stops.searchsorted([now, feeds[-1].end], "right"))]
         wanted = union(steps, np.array([feed.end for feed in feeds]))
         stepper = Stepper(self.groups, feeds, wanted)
