@@ -112,7 +112,7 @@ class _Translation:
         body: Block = (*loading("state", self.state), *loading("constants", constants), loop)
         for rewrite in flattened, pruned, hoisted, skipping_zeros, in_panels, flattened, hoisted:
             body = rewrite(body, self.names)
-        return Program(fused(body, self.names))
+        return Program(fused(body))
 
     def _apply(self, changes: dict[str, Node], out: Writer) -> None:
         # Every change is formed from the weights as they were before the update.

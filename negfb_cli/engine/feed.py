@@ -35,8 +35,9 @@ class Feed(NamedTuple):
     end: int
 
     @classmethod
-    def at(cls, plan: Plan, leg: int, now: int) -> "Feed":
+    def at(cls, plan: Plan, now: int) -> "Feed":
         """The rest of the block in which this step lies."""
+        leg = plan.timeline.leg(now)
         stage, (start, end) = plan.stage(leg), plan.timeline.span(leg)
         network, mode = stage.network, stage.mode
         width = mode.batch * network.channels + sum(size for *_, size in draws(network.code, mode))

@@ -130,12 +130,12 @@ class Group:
             self.landmarks[:, places] = states[:, stops]
 
     def _record(self, steps: Array, states: Array) -> None:
-        legs, rates, setups = self.plan.timeline.legs_before(steps), [], list[Setup]()
-        for leg, count in Counter(legs.tolist()).items():
+        legs, rates, setups = self.plan.timeline.legs_before(steps).tolist(), [], list[Setup]()
+        for leg, count in Counter(legs).items():
             own = steps[len(setups) : len(setups) + count]
             rates.append(self.rates(leg)[:, None] * self.factors(leg, own)[:, None])
             setups += [self.plan.stage(leg).setup] * count
-        phases = legs % len(self.plan.stages)
+        phases = np.array([self.plan.phase(leg) for leg in legs])
         self.recorder.add(setups, phases, steps, states, np.concatenate(rates, axis=1))
 
 

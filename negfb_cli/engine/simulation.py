@@ -137,7 +137,7 @@ class Simulation:
         furthest = timeline.span(leg)[1] if timeline.is_judged(leg) else timeline.edges[-2]
         end = int(min(timeline.stops[min(last, len(timeline.stops) - 1)], furthest))
         for _ in range(min(self._blocks, room)):
-            yield (feed := Feed.at(plan, timeline.leg(now), now).until(end))
+            yield (feed := Feed.at(plan, now).until(end))
             if (now := feed.end) >= end:
                 return
 

@@ -59,7 +59,7 @@ class Stepper:
             loop = self._loop(feed)
             # Few are drawn at a time, to stay in cache.
             for first in range(0, len(lots), loop.lanes):
-                self._learn(feed, lots[first : first + loop.lanes], table, stops)
+                self._learn(feed, loop, lots[first : first + loop.lanes], table, stops)
         return self.results
 
     def find_break(self, row: int) -> Break:
@@ -110,12 +110,14 @@ class Stepper:
             self._lots[inputs] = list(lots.values())
         return self._lots[inputs]
 
-    def _learn(self, feed: Feed, lots: list[list[int]], whole: Array, stops: Array) -> None:
+    def _learn(
+        self, feed: Feed, loop: Loop, lots: list[list[int]], whole: Array, stops: Array
+    ) -> None:
         supplies = [self._supplies(feed, rows[0]) for rows in lots]
         table = whole.take([row for rows in lots for row in rows], axis=0)
         places = [(address(samples), address(draws)) for samples, draws in supplies]
         table[:, SUPPLIES] = [place for place, rows in zip(places, lots, strict=True) for _ in rows]
-        self._loop(feed)(table, stops)
+        loop(table, stops)
 
     def _supplies(self, feed: Feed, row: int) -> tuple[Array, Array]:
         group, seed = self.owners[row]

@@ -92,11 +92,10 @@ class Statistics:
     @cached_property
     def eigenvectors(self) -> Array:
         """As columns, in the order of the eigenvalues."""
-        if (known := self._known_eigenvalues) is None or not (
-            self.mixer and self.mixer.is_rotation
-        ):
-            return self.spectrum.vectors
-        return self.mixer.matrix[:, np.argsort(-known, kind="stable")]
+        known = self._known_eigenvalues
+        if known is not None and self.mixer and self.mixer.is_rotation:
+            return self.mixer.matrix[:, np.argsort(-known, kind="stable")]
+        return self.spectrum.vectors
 
     @property
     def rank(self) -> int:

@@ -182,7 +182,7 @@ def data_files(result: Result) -> dict[Path, str]:
 def playback(result: Result, spec: Spec, run: int) -> Playback | None:
     """None if the run has no outputs, or no sources from files."""
     final, plan, seed = result.of_run("final", run), plan_run(spec[run]), spec[run].seed
-    leg = plan.timeline.leg(max(0, int(result.runs["steps_done"][run]) - 1))
+    leg = int(plan.timeline.legs_before(result.runs["steps_done"][run]))
     setup = plan.stages[plan.phase(leg)].setup
     opened = setup.input
     signal, recordings = in_order(opened.signal)

@@ -166,7 +166,8 @@ def test_zeros_of_rectified_activities_are_skipped(function):
     trial = Trial(written(SETTLING.format(function), 9, 37, M=SQUARE))
     skipping = [each for each in operations(program(trial), "@") if each.value == SPARSE]
     rows = [each for each in nested(program(trial)) if isinstance(each, When)]
-    assert (len(skipping), bool(rows)) == ((2, True) if function == "relu" else (0, False))
+    # W changes in two places: at the next update, and at the end of a block.
+    assert (len(skipping), len(rows)) == ((2, 2) if function == "relu" else (0, 0))
     assert_right(trial)
 
 

@@ -2,20 +2,20 @@
 
 from dataclasses import replace
 
-from negfb_cli.compile.program import Block, OnePass, Statement, Writer
+from negfb_cli.compile.program import Block, OnePass, Statement
 from negfb_cli.model.equations.tree import Assign, Loop, Node
 
 FEWEST_FUSED = 64  # weights
 
 
-def fused(block: Block, names: Writer) -> Block:
+def fused(block: Block) -> Block:
     result: list[Statement] = []
     for each in block:
         match result[-1:], each:
             case [Assign() as last], Assign() if _fit(last, each) or _fit(each, last):
                 result[-1] = OnePass((last, each))
             case _, Loop(body=body):
-                result.append(replace(each, body=fused(body, names)))
+                result.append(replace(each, body=fused(body)))
             case _:
                 result.append(each)
     return tuple(result)
